@@ -1,0 +1,67 @@
+//! A site, its settings and its sensors.
+
+use ipnet::IpNet;
+use serde::Deserialize;
+use uuid::Uuid;
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+pub struct SiteId(pub i32);
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Identity {
+    #[default]
+    Daily,
+    Pearson,
+}
+
+/// Hosts here are already in the form that pages have them.
+#[derive(Debug, Default, Clone, Deserialize)]
+pub struct Site {
+    pub id: SiteId,
+    pub name: String,
+    pub token: Uuid,
+    /// Keys every hash of the site.
+    pub secret: Uuid,
+    pub time_zone: String,
+    /// Seconds.
+    pub visit_timeout: u32,
+    pub identity: Identity,
+    /// Seconds.
+    pub bucket_timeout: u32,
+    pub hosts: Vec<String>,
+    pub keep_params: Vec<String>,
+    pub hash_routes: bool,
+    pub ignored_networks: Vec<IpNet>,
+    pub blocked_referrers: Vec<String>,
+    /// Each pattern, such as `/reset/*`, with its replacement. The first that matches applies.
+    pub path_rules: Vec<(String, String)>,
+    pub public_counts: bool,
+    /// Days.
+    pub keep_detail: Option<u32>,
+    /// In the order of their ids.
+    pub sensors: Vec<Sensor>,
+    pub goals: Vec<Goal>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Sensor {
+    pub id: u32,
+    pub name: String,
+    #[serde(flatten)]
+    pub rule: SensorRule,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum SensorRule {
+    Query { key: String, value: String },
+    Referrer { hosts: Vec<String> },
+}
+
+/// A named filter.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Goal {
+    pub name: String,
+    pub filters: serde_json::Value,
+}
