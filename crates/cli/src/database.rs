@@ -1,0 +1,115 @@
+//! Connecting to Postgres.
+
+mod conninfo;
+pub mod pool;
+mod tls;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The database, as postgres://USER:PASSWORD@HOST/NAME or as KEY=VALUE pairs
+    #[arg(long, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    database_url: String,
+}
+
+/// Where the database is and how to reach it. Cheap to clone.
+#[derive(Clone)]
+pub struct Database {
+    config: Arc<Config>,
+    tls: MakeRustlsConnect,
+    /// Tried in order, as `sslmode` asks.
+    attempts: &'static [SslMode],
+}
+
+impl Database {
+    /// Reads the connection string and its certificates, without connecting.
+    pub fn new(options: &Options) -> Result<Self> {
+        let (rest, mut ssl) = conninfo::split_ssl(&options.database_url);
+        let mut config: Config = rest.parse().context("cannot read --database-url")?;
+        ssl.fill_from(|name| std::env::var(name).ok());
+        fill_defaults(&mut config)?;
+        let mode = tls::Mode::of(&ssl)?;
+        // As in libpq, sslmode does not apply to Unix sockets.
+        let local = config.get_hostaddrs().is_empty()
+            && config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_)));
+        let mode = if local { tls::Mode::Disable } else { mode };
+        let tls = tls::connector(mode, &ssl)?;
+        Ok(Self { config: Arc::new(config), tls, attempts: mode.attempts() })
+    }
+
+    pub async fn connect(&self) -> Result<Client> {
+        // The driver's own timeout covers only the socket, not a server that accepts and stalls.
+        let each = self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        let limit = each * self.config.get_hosts().len().max(1) as u32;
+        let mut first_error = None;
+        for &mode in self.attempts {
+            let mut config = Config::clone(&self.config);
+            config.ssl_mode(mode);
+            match tokio::time::timeout(limit, config.connect(self.tls.clone())).await {
+                Ok(Ok((client, connection))) => {
+                    // A broken connection shows as an error of the client's next call.
+                    tokio::spawn(connection);
+                    return Ok(client);
+                }
+                Ok(Err(error)) => _ = first_error.get_or_insert(error),
+                Err(_) => bail!("cannot connect to the database: no answer in {limit:?}"),
+            }
+        }
+        Err(first_error.expect("every mode has an attempt"))
+            .context("cannot connect to the database")
+    }
+}
+
+/// Completes `config` from the environment, as libpq does.
+fn fill_defaults(config: &mut Config) -> Result<()> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+        let sockets = ["/var/run/postgresql", "/tmp"].into_iter().find(|d| Path::new(d).is_dir());
+        config.host(variable("PGHOST").as_deref().or(sockets).unwrap_or("localhost"));
+    }
+    if let ([], Some(port)) = (config.get_ports(), variable("PGPORT")) {
+        config.port(port.parse().context("PGPORT is not a port number")?);
+    }
+    if let (None, Some(user)) = (config.get_user(), variable("PGUSER")) {
+        config.user(user);
+    }
+    if let (None, Some(password)) = (config.get_password(), variable("PGPASSWORD")) {
+        config.password(password);
+    }
+    if let (None, Some(name)) = (config.get_dbname(), variable("PGDATABASE")) {
+        config.dbname(name);
+    }
+    if config.get_application_name().is_none() {
+        config.application_name("footfall");
+    }
+    if config.get_connect_timeout().is_none() {
+        config.connect_timeout(CONNECT_TIMEOUT);
+    }
+    Ok(())
+}
+
+/// An error with its causes, on one line. Of the server's errors it gives the message and the
+/// hint, but not the detail, which may quote a row.
+pub fn describe(error: &anyhow::Error) -> String {
+    let mut parts = Vec::new();
+    for cause in error.chain() {
+        let from_server = cause.downcast_ref().and_then(tokio_postgres::Error::as_db_error);
+        if let Some(error) = from_server {
+            let hint = error.hint().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            parts.push(format!("{}{hint}", error.message()));
+            break;
+        }
+        parts.push(cause.to_string());
+    }
+    parts.join(": ")
+}

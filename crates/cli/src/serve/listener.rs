@@ -1,0 +1,63 @@
+//! Accepting connections, up to a limit, until told to stop.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use tokio::net::{TcpListener, TcpSocket, lookup_host};
+use tokio::sync::{Semaphore, watch};
+
+use super::connection;
+
+/// The standard 128 would drop connections in a burst of page loads.
+const BACKLOG: u32 = 4096;
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub connections: u32,
+    pub request_time: Duration,
+}
+
+pub async fn bind(address: &str) -> io::Result<TcpListener> {
+    let address = lookup_host(address).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+/// Returns once `stopping` has fired and every connection has ended.
+pub async fn serve(
+    socket: TcpListener,
+    router: Router,
+    limits: Limits,
+    mut stopping: watch::Receiver<()>,
+) {
+    let slots = Arc::new(Semaphore::new(limits.connections as usize));
+    loop {
+        let next = async { (slots.clone().acquire_owned().await, socket.accept().await) };
+        let (slot, accepted) = tokio::select! {
+            next = next => next,
+            _ = stopping.changed() => break,
+        };
+        match accepted {
+            Ok((stream, peer)) => {
+                let (router, stopping) = (router.clone(), stopping.clone());
+                tokio::spawn(async move {
+                    connection::serve(stream, peer.ip(), router, limits.request_time, stopping)
+                        .await;
+                    drop(slot);
+                });
+            }
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                // Out of file descriptors, most likely, which only time mends.
+                eprintln!("footfall: cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        }
+    }
+    drop(socket);
+    _ = slots.acquire_many(limits.connections).await;
+}

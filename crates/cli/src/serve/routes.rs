@@ -1,0 +1,120 @@
+//! The paths that anybody may ask for: those of `footfall_api`, the pixel and the health check.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::Router;
+use axum::body::{Bytes, to_bytes};
+use axum::extract::{Query, Request, State};
+use axum::http::{Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get, post};
+use serde::Deserialize;
+use tokio_postgres::types::Type;
+
+use super::collector::{Beacon, Collector, Peer, Reply, Route};
+use super::metrics::Metrics;
+use crate::database::pool::Pool;
+
+const TRACKER: &str = include_str!("../../../../web/tracker/tracker.min.js");
+const PIXEL: &[u8] = include_bytes!("../../../../web/tracker/pixel.gif");
+
+pub fn public(collector: Collector, pool: Pool, metrics: Arc<Metrics>) -> Router {
+    Router::new()
+        .route("/rpc/beacon", beacons(Route::Beacon))
+        .route("/rpc/bucket", beacons(Route::Bucket))
+        .route("/collector", get(pixel))
+        .with_state(collector)
+        .route("/rpc/tracker", get(tracker))
+        .route("/tracker.js", get(tracker))
+        .route("/rpc/views", get(views).with_state(pool))
+        .route("/healthz", get(health).with_state(metrics))
+}
+
+fn beacons(route: Route) -> MethodRouter<Collector> {
+    let submit = async move |State(collector): State<Collector>, request: Request| {
+        let (head, body) = request.into_parts();
+        let Ok(body) = to_bytes(body, usize::MAX).await else { return Reply::INCOMPLETE };
+        let peer = *head.extensions.get::<Peer>().expect("every request has its peer");
+        collector.submit(Beacon { route, body, headers: head.headers, peer }).await
+    };
+    post(submit).options(preflight)
+}
+
+/// Lets a page of any origin post JSON. The tracker posts plain text, which needs no preflight.
+pub async fn preflight() -> impl IntoResponse {
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "*"),
+        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+    ];
+    (StatusCode::NO_CONTENT, headers)
+}
+
+async fn pixel(State(collector): State<Collector>, request: Request) -> Response {
+    let (head, _) = request.into_parts();
+    // A link checker's HEAD is no page view.
+    if head.method == Method::HEAD {
+        return gif();
+    }
+    let body = Bytes::copy_from_slice(head.uri.query().unwrap_or_default().as_bytes());
+    let peer = *head.extensions.get::<Peer>().expect("every request has its peer");
+    let beacon = Beacon { route: Route::Collector, body, headers: head.headers, peer };
+    let reply = collector.submit(beacon).await;
+    if reply.status.is_success() { gif() } else { reply.into_response() }
+}
+
+/// One transparent pixel, never cached.
+pub fn gif() -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, "image/gif"),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+    ];
+    (headers, PIXEL).into_response()
+}
+
+async fn tracker() -> impl IntoResponse {
+    let headers = [
+        (header::CONTENT_TYPE, "text/javascript; charset=utf-8"),
+        (header::CACHE_CONTROL, "public, max-age=86400"),
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+    ];
+    (headers, TRACKER)
+}
+
+#[derive(Deserialize)]
+struct Page {
+    site: String,
+    url: Option<String>,
+}
+
+async fn views(State(pool): State<Pool>, Query(page): Query<Page>) -> Response {
+    // Postgres cannot take a NUL.
+    if page.site.contains('\0') || page.url.as_ref().is_some_and(|url| url.contains('\0')) {
+        return Reply::new(StatusCode::BAD_REQUEST, "invalid_url").into_response();
+    }
+    match public_counts(&pool, &page).await {
+        Ok(Some(json)) => {
+            let headers = [
+                (header::CONTENT_TYPE, "application/json"),
+                (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+            ];
+            (headers, json).into_response()
+        }
+        Ok(None) => Reply::new(StatusCode::NOT_FOUND, "unknown_site").into_response(),
+        Err(_) => Reply::AWAY.into_response(),
+    }
+}
+
+async fn public_counts(pool: &Pool, page: &Page) -> Result<Option<String>> {
+    let sql = "SELECT footfall.public_counts($1, $2)::text";
+    let client = pool.get().await?;
+    let row =
+        client.query_typed_one(sql, &[(&page.site, Type::TEXT), (&page.url, Type::TEXT)]).await?;
+    Ok(row.try_get(0)?)
+}
+
+async fn health(State(metrics): State<Arc<Metrics>>) -> Reply {
+    if metrics.database_up() { Reply::new(StatusCode::OK, "ok") } else { Reply::AWAY }
+}
