@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod beacon;
 pub mod classify;
 pub mod counter;
 pub mod error;

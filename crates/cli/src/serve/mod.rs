@@ -5,7 +5,8 @@ pub mod collector;
 mod connection;
 mod listener;
 mod metrics;
-mod routes;
+pub mod routes;
+mod tag;
 mod upkeep;
 
 use std::net::SocketAddr;
@@ -84,11 +85,12 @@ pub async fn run(options: Options) -> Result<()> {
     if let Some(address) = &options.metrics_listen {
         let socket = bind(address).await?;
         eprintln!("footfall: metrics at http://{}/metrics", socket.local_addr()?);
-        let router = metrics::router(metrics, collector, pool);
+        let router = metrics::router(metrics, collector, pool.clone());
         tokio::spawn(listener::serve(socket, router, limits, stopping.clone()));
     }
     let server = tokio::spawn(listener::serve(socket, router, limits, stopping));
     eprintln!("footfall: listening on http://{address}");
+    tokio::spawn(tag::print(pool, format!("http://{address}")));
 
     tokio::select! {
         _ = terminate.recv() => {}

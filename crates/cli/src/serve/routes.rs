@@ -95,20 +95,21 @@ async fn views(State(pool): State<Pool>, Query(page): Query<Page>) -> Response {
         return Reply::new(StatusCode::BAD_REQUEST, "invalid_url").into_response();
     }
     match public_counts(&pool, &page).await {
-        Ok(Some(json)) => {
+        Ok(json) => {
+            // A string in place of the counts is the reason why there are none.
+            let status = if json.starts_with('"') { StatusCode::NOT_FOUND } else { StatusCode::OK };
             let headers = [
                 (header::CONTENT_TYPE, "application/json"),
                 (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
             ];
-            (headers, json).into_response()
+            (status, headers, json).into_response()
         }
-        Ok(None) => Reply::new(StatusCode::NOT_FOUND, "unknown_site").into_response(),
         Err(_) => Reply::AWAY.into_response(),
     }
 }
 
-async fn public_counts(pool: &Pool, page: &Page) -> Result<Option<String>> {
-    let sql = "SELECT footfall.public_counts($1, $2)::text";
+async fn public_counts(pool: &Pool, page: &Page) -> Result<String> {
+    let sql = "SELECT footfall_api.views($1, $2)::text";
     let client = pool.get().await?;
     let row =
         client.query_typed_one(sql, &[(&page.site, Type::TEXT), (&page.url, Type::TEXT)]).await?;

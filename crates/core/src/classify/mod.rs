@@ -24,6 +24,7 @@ pub use address::{DEFAULT_TRUSTED_PROXIES, parse_networks};
 pub use link::normal_host;
 pub use page::page_of;
 pub use path_rules::parse_path_rules;
+pub use robots::is_bot;
 
 use crate::field::{Facet, Field, Values};
 use crate::hit::{Outcome, RawHit};
