@@ -4,7 +4,7 @@ export PG_CONFIG
 ARGS ?=
 
 .PHONY: run test install bench package lint format setup stage program release-program web unit outside \
-	extension-tests
+	extension-tests release-tests
 # The steps share cargo's and apt's locks, and cargo already uses every core.
 .NOTPARALLEL:
 
@@ -60,3 +60,8 @@ outside: stage program
 extension-tests: stage
 	scripts/setup test
 	.venv/bin/pytest -n auto -m 'not (client or release)' $(ARGS)
+
+# Slow, and needs the newest Postgres staged as well: see .ci/run.
+release-tests: stage package
+	scripts/setup test
+	.venv/bin/pytest -m release $(ARGS)

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from tests.support.memory import MEMORY_LIMIT_MB, peak_memory
+
 from .clickhouse import UNIQ_ERROR
 from .context import Bench
 from .dataset import Dataset
-from .measure import MEMORY_LIMIT_MB, median_ms, peak_memory, seconds
+from .measure import median_ms, seconds
 from .question import Answer, Question, answer_of, is_close, is_equal
 from .table import Table, at_least, at_most
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tests.support.database import Database
+from tests.support.memory import peak_memory
 
 from . import staging, umami
 from .clickhouse import ClickHouse
-from .measure import peak_memory, seconds
+from .measure import seconds
 from .workload import BATCH_HITS, SHAPES, Workload
 
 if TYPE_CHECKING:

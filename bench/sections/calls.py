@@ -1,10 +1,10 @@
 """record_hit, a transaction each, and on a new connection each."""
 
 from tests.support.database import Database
+from tests.support.memory import memory_of
 
 from .. import pgbench, umami
 from ..context import Bench
-from ..measure import memory_of
 from ..pgbench import BARE_INSERT, RECORD_HIT, UMAMI_INSERT
 from ..table import Table, at_least, at_most
 from ..workload import SITE

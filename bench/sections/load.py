@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from tests.support.memory import MEMORY_LIMIT_MB
+
 from ..context import Bench
 from ..dataset import RECORD_ALL, Dataset
-from ..measure import MEMORY_LIMIT_MB
 from ..table import Table, at_least, at_most, figure
 from ..workload import SHAPES
 

@@ -1,8 +1,9 @@
 """SELECT record_hit(...) FROM staging: the year's hits in one statement."""
 
+from tests.support.memory import MEMORY_LIMIT_MB
+
 from ..context import Bench
 from ..dataset import RECORD_EACH
-from ..measure import MEMORY_LIMIT_MB
 from ..table import Table, at_least, at_most
 
 

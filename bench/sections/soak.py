@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from tests.support.database import Database
+from tests.support.memory import MEMORY_LIMIT_MB, peak_memory
 
 from .. import pgbench
 from ..context import Bench
-from ..measure import MEMORY_LIMIT_MB, peak_memory, seconds
+from ..measure import seconds
 from ..table import Table, at_least, at_most
 from ..workload import SITE
 

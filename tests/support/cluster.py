@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shutil
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -25,6 +26,19 @@ def staged_postgres(major: int | str = "current") -> Path:
     if not (home / "bin/postgres").exists():
         raise FileNotFoundError(f"no Postgres is staged in {home}; run make stage")
     return home.resolve()
+
+
+def copy_postgres(folder: Path, extension: bool) -> Path:
+    """A further copy of the staged Postgres, for a test that installs files into it."""
+    left_out = shutil.ignore_patterns(
+        "bitcode", *[] if extension else ["footfall.*", "footfall--*"]
+    )
+    return shutil.copytree(staged_postgres(), folder / "postgres", symlinks=True, ignore=left_out)
+
+
+def postgres_folder(postgres: Path, kind: str) -> Path:
+    """Where a copy of Postgres keeps one kind of file: `pkglibdir` or `sharedir`."""
+    return Path(run([postgres / "bin/pg_config", f"--{kind}"]).strip())
 
 
 class Cluster:
