@@ -16,6 +16,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     /// The database, as postgres://USER:PASSWORD@HOST/NAME or as KEY=VALUE pairs
     #[arg(long, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]

@@ -28,3 +28,8 @@ async fn main() -> ExitCode {
         }
     }
 }
+
+#[test]
+fn the_options_agree_with_each_other() {
+    <Command as clap::CommandFactory>::command().debug_assert();
+}

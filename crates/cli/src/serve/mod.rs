@@ -28,6 +28,7 @@ const POOL_SIZE: usize = 3;
 const LONGEST_DRAIN: Duration = Duration::from_secs(25);
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     #[command(flatten)]
     database: database::Options,
