@@ -24,16 +24,16 @@ as_root() {
     fi
 }
 
-# Postgres refuses to run as root, and the user that it runs as instead cannot read root's home.
-if is_root; then
-    cache_dir=/var/cache/footfall
-else
-    # shellcheck disable=SC2034  # used by the scripts that source this one
-    cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/footfall
-fi
-
 # A name that keeps this checkout's files apart from those of other clones.
 checkout_name() { echo "$(basename "$PWD" | tr -cd 'A-Za-z0-9_-')-$(pwd -P | cksum | cut -d' ' -f1)"; }
+
+# Where this checkout keeps its own Postgres of major version $1. Postgres refuses to run as root, and
+# the user that it runs as instead cannot read root's home.
+staging_dir() {
+    local cache=${XDG_CACHE_HOME:-$HOME/.cache}
+    if is_root; then cache=/var/cache; fi
+    echo "$cache/footfall/$(checkout_name)/$1"
+}
 
 pinned_version() { sed -n "s/^$1 = \"=\{0,1\}\(.*\)\"$/\1/p" Cargo.toml | head -n 1; }
 
@@ -49,6 +49,12 @@ choose_postgres() {
     # Setting the variable rebuilds pgrx's bindings, so leave it alone where pgrx's own settings agree.
     if [ "$(cargo pgrx info pg-config "$pg_major" 2>/dev/null)" != "$pg_config" ]; then
         export PGRX_PG_CONFIG_PATH=$pg_config
+    fi
+    # conda-forge's headers were configured against an old glibc, which still had xlocale.h.
+    if [ "$(uname)" = Linux ] && grep -qs '^#define HAVE_XLOCALE_H' "$("$pg_config" --includedir-server)/pg_config.h"; then
+        mkdir -p target/include
+        echo '#include <locale.h>' >target/include/xlocale.h
+        export CPATH=$PWD/target/include${CPATH:+:$CPATH}
     fi
 }
 
