@@ -41,7 +41,8 @@ const BROWSERS: &[(&str, &str)] = &[
     ("Brave", "Brave"),
     ("DuckDuckGo/", "DuckDuckGo"),
     ("Ddg/", "DuckDuckGo"),
-    ("Ecosia ", "Ecosia"),
+    ("Ecosia android@", "Ecosia"),
+    ("Ecosia ios@", "Ecosia"),
     ("UCBrowser/", "UC Browser"),
     ("HuaweiBrowser/", "Huawei Browser"),
     ("MiuiBrowser/", "Mi Browser"),
@@ -116,7 +117,8 @@ fn describe(agent: &str, out: &mut Values) {
     let &(_, os, os_mark, device) = system.unwrap_or(&("", "", "", ""));
     let &(mark, browser) = BROWSERS.iter().find(|it| agent.contains(it.0)).unwrap_or(&("", ""));
     let (browser, mark) = match (browser, os) {
-        ("Safari", "iOS" | "macOS" | "Windows") => (browser, "Version/"),
+        ("Safari", "iOS" | "macOS") => (browser, "Version/"),
+        ("Safari", "Windows") if mark == "Safari/" => (browser, "Version/"),
         ("Safari", "Android") => ("Android Browser", "Version/"),
         ("Safari", _) => ("", ""),
         _ if mark == "Opera" => (browser, "Version/"),
