@@ -1,5 +1,6 @@
 //! The footfall program.
 
+mod dashboard;
 mod database;
 mod serve;
 
@@ -13,12 +14,15 @@ use clap::Parser;
 enum Command {
     /// Collect beacons, and serve the tracker and the dashboard
     Serve(serve::Options),
+    /// Print a link with which a user of the dashboard sets a new password
+    ResetLink(dashboard::links::ResetOptions),
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(options) => serve::run(options).await,
+        Command::ResetLink(options) => dashboard::links::print_reset(options).await,
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

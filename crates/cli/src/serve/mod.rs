@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
+use crate::dashboard;
 use crate::database::pool::Pool;
 use crate::database::{self, Database};
 use collector::Collector;
@@ -53,6 +54,8 @@ pub struct Options {
     /// Prompt upkeep after this long without a beacon; 0 for never
     #[arg(long, default_value_t = 60, value_name = "SECONDS")]
     upkeep_interval: u32,
+    #[command(flatten)]
+    dashboard: dashboard::Options,
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -75,7 +78,7 @@ pub async fn run(options: Options) -> Result<()> {
 
     let mut router = routes::public(collector.clone(), pool.clone(), metrics.clone());
     if !options.collector_only {
-        router = router.merge(axum::Router::new());
+        router = router.merge(dashboard::start(&options.dashboard, database, address)?);
     }
 
     let limits = listener::Limits {

@@ -1,0 +1,88 @@
+//! Answers a report of the catalog, as JSON or as CSV.
+
+use std::collections::HashMap;
+
+use axum::Router;
+use axum::extract::{Path, Query, State};
+use axum::routing::get;
+use tokio_postgres::types::ToSql;
+
+use super::access::OpenSite;
+use super::error::{Answer, Refusal, json_text};
+use super::{App, catalog, spreadsheet};
+
+/// The most rows of a list in JSON, which is held in memory. CSV streams, and has no limit.
+const LONGEST_LIST: u32 = 1000;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/api/sites/{site}/reports/{report}", get(report))
+        .route("/api/share/{share}/reports/{report}", get(report))
+}
+
+async fn report(
+    State(app): State<App>,
+    site: OpenSite,
+    Path((_, name)): Path<(String, String)>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Answer {
+    let report =
+        catalog::find(&name).ok_or_else(|| Refusal::not_found("There is no such report."))?;
+    site.audience.require(report.audience)?;
+    let words = ["dimension", "from", "to"].into_iter().filter_map(|key| query.get(key));
+    let title =
+        words.fold(format!("{} {name}", site.name), |title, word| format!("{title} {word}"));
+    let fixed = [("site", &*site.name), ("zone", &site.zone), ("today", &site.today)];
+    answer(&app, &report.sql, query, &fixed, &title).await
+}
+
+/// Runs `sql`, in which `$name` stands for a value of `fixed`, else of `query`, else NULL.
+pub async fn answer(
+    app: &App,
+    sql: &str,
+    mut query: HashMap<String, String>,
+    fixed: &[(&str, &str)],
+    title: &str,
+) -> Answer {
+    query.retain(|_, value| !value.is_empty());
+    query.extend(fixed.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
+    let as_csv = query.get("format").is_some_and(|format| format == "csv");
+    if !as_csv {
+        let top = query.entry("top".to_owned()).or_insert(LONGEST_LIST.to_string());
+        if !top.parse().is_ok_and(|top: u32| top <= LONGEST_LIST) {
+            let message = format!("top is a number up to {LONGEST_LIST}. For more, ask for CSV.");
+            return Err(Refusal::invalid(&message));
+        }
+    }
+    let (sql, names) = number_parameters(sql);
+    let values: Vec<_> = names.iter().map(|&name| query.get(name)).collect();
+    let params: Vec<_> = values.iter().map(|value| value as &(dyn ToSql + Sync)).collect();
+    if !as_csv {
+        return json_text(app.store.list(&sql, &params).await?);
+    }
+    let compares = query.contains_key("compare");
+    let wanted = move |column: &str| {
+        !catalog::FOR_DRAWING.contains(&column) && (compares || !column.starts_with("previous_"))
+    };
+    spreadsheet::download(&app.store, &sql, &params, title, wanted).await
+}
+
+/// Turns each `$name` into `$1`, `$2` and so on, and lists the names in that order.
+fn number_parameters(sql: &str) -> (String, Vec<&str>) {
+    let mut pieces = sql.split('$');
+    let mut numbered = pieces.next().unwrap_or_default().to_owned();
+    let mut names = Vec::new();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|char: char| char.is_ascii_lowercase() || char == '_');
+        names.push(&piece[..piece.len() - rest.len()]);
+        numbered += &format!("${}{rest}", names.len());
+    }
+    (numbered, names)
+}
+
+#[test]
+fn parameters_are_numbered_in_order() {
+    let (sql, names) = number_parameters("SELECT f($site, $first_day::date) WHERE $site = s");
+    assert_eq!(sql, "SELECT f($1, $2::date) WHERE $3 = s");
+    assert_eq!(names, ["site", "first_day", "site"]);
+}

@@ -1,0 +1,11 @@
+import { render } from "preact";
+import "uplot/dist/uPlot.min.css";
+import { App } from "./app";
+import { applyTheme } from "./lib/theme";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/layout.css";
+import "./styles/reports.css";
+
+applyTheme();
+render(<App />, document.body);

@@ -1,0 +1,17 @@
+import { useSite } from "../site/context";
+import { currentFilters, filtersJson } from "./filters";
+import { currentPeriod } from "./period";
+
+/** The period and filters in the URL, and the same as every report's parameters. */
+export function useScope() {
+  const site = useSite();
+  const period = currentPeriod(site);
+  const filters = currentFilters();
+  return {
+    period,
+    filters,
+    params: { from: period.from, to: period.to, filters: filtersJson(filters) },
+    /** How often a report reloads. Days that are over hardly change. */
+    every: period.to < site.today ? undefined : period.days === 1 ? 5000 : 30_000,
+  };
+}

@@ -1,0 +1,78 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Form } from "./form";
+import { Icon } from "./icon";
+
+interface Props {
+  title: string;
+  wide?: boolean;
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+/** Open for as long as it is rendered. The browser holds the focus inside, and gives it back. */
+export function Dialog({ title, wide, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    element?.querySelector<HTMLElement>("input, select")?.focus();
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      class={wide ? "wide" : undefined}
+      aria-labelledby={id}
+      onCancel={onClose}
+      onMouseDown={(event) => event.target === dialog.current && onClose()}
+    >
+      <div>
+        <header>
+          <h2 id={id}>{title}</h2>
+          <button class="icon-button" aria-label="Close" onClick={onClose}>
+            <Icon name="close" />
+          </button>
+        </header>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+interface ConfirmProps {
+  action: string;
+  question: string;
+  onConfirm: () => Promise<unknown>;
+  children: ComponentChildren;
+}
+
+/** A button for what cannot be undone. */
+export function Confirm({ action, question, onConfirm, children }: ConfirmProps) {
+  const [open, setOpen] = useState(false);
+  const close = () => setOpen(false);
+  return (
+    <>
+      <button type="button" class="button caution" onClick={() => setOpen(true)}>
+        {action}
+      </button>
+      {open && (
+        <Dialog title={question} onClose={close}>
+          <Form
+            danger
+            action={action}
+            onSubmit={() => onConfirm().then(close)}
+            aside={
+              <button type="button" class="button" onClick={close}>
+                Cancel
+              </button>
+            }
+          >
+            {children}
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}
