@@ -2,7 +2,7 @@
 
 /// The arguments of `record_hit` but for the site and the time. An empty
 /// string is a missing value.
-#[derive(Debug, Default, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct RawHit<'a> {
     pub url: &'a str,
     pub referrer: &'a str,

@@ -10,6 +10,7 @@ pub mod field;
 pub mod hit;
 pub mod pearson;
 pub mod site;
+pub mod transfer;
 pub mod uri;
 
 pub use error::{Error, Result};
