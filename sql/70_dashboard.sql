@@ -70,8 +70,5 @@ CREATE TABLE footfall_dashboard.demo (
 COMMENT ON TABLE footfall_dashboard.demo IS
     'The demo site and how far its traffic reaches. The row outlives the site, so that a removed demo stays away';
 
-SELECT pg_extension_config_dump(('footfall_dashboard.' || name)::regclass, '')
-FROM unnest('{accounts, viewers, sessions, links, shares, attempts, demo}'::text[]) AS name;
-
 GRANT USAGE ON SCHEMA footfall_dashboard TO footfall_dashboard;
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA footfall_dashboard TO footfall_dashboard;

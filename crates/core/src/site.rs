@@ -39,8 +39,12 @@ pub struct Site {
     pub public_counts: bool,
     /// Days.
     pub keep_detail: Option<u32>,
+    /// When the bucket counter was last started again.
+    pub visitors_reset_at: Option<i64>,
     /// In the order of their ids.
+    #[serde(skip)]
     pub sensors: Vec<Sensor>,
+    #[serde(skip)]
     pub goals: Vec<Goal>,
 }
 
@@ -64,4 +68,17 @@ pub enum SensorRule {
 pub struct Goal {
     pub name: String,
     pub filters: serde_json::Value,
+}
+
+impl Site {
+    /// `None` once the sensor is removed.
+    pub fn sensor_name(&self, id: u32) -> Option<&str> {
+        let at = self.sensors.binary_search_by_key(&id, |sensor| sensor.id).ok()?;
+        Some(&self.sensors[at].name)
+    }
+}
+
+/// The ids in a value of the `sensors` field.
+pub fn sensor_ids(word: Option<&str>) -> impl Iterator<Item = u32> {
+    word.into_iter().flat_map(|word| word.split(',')).filter_map(|id| id.parse().ok())
 }

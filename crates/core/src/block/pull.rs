@@ -1,0 +1,178 @@
+//! Takes visitors out of a block and onto a sheet.
+
+use std::ops::Range;
+
+use super::{
+    BROKEN, Block, DayBlocks, LAST_BUCKET, PageCount, Remap, Row, Section, Sheet, Tuple, Who, width,
+};
+use crate::{
+    Result,
+    field::Facet,
+    store::{Cursor, Hashes},
+};
+
+/// One facet of a block, on its way to a sheet.
+struct FacetReader {
+    facet: Facet,
+    rows: Cursor,
+    table: Vec<Cursor>,
+    remap: Remap,
+}
+
+impl FacetReader {
+    fn new(block: &Block, facet: Facet) -> Result<Self> {
+        let column = |position| Ok(block.column(Section::Table(facet, position))?.cursor());
+        Ok(Self {
+            facet,
+            rows: block.column(Section::Tuple(facet))?.cursor(),
+            table: (0..width(facet)).map(column).collect::<Result<_>>()?,
+            remap: Remap::new(block.column(Section::Table(facet, 0))?.len()),
+        })
+    }
+
+    fn tuple(&mut self, place: u32, sheet: &mut Sheet) -> Result<u32> {
+        self.remap.get(place, || {
+            let mut tuple = Tuple::default();
+            for (value, column) in tuple.iter_mut().zip(&mut self.table) {
+                *value = column.get(place as usize)?;
+            }
+            Ok(sheet.intern(self.facet, tuple))
+        })
+    }
+
+    fn row(&mut self, row: usize, sheet: &mut Sheet) -> Result<u32> {
+        let place = self.rows.get(row)?;
+        self.tuple(place, sheet)
+    }
+}
+
+/// The columns that are opened only once a visitor is found.
+struct Rows {
+    visitors: Cursor,
+    first_hits: Cursor,
+    times: Cursor,
+    facets: Vec<FacetReader>,
+}
+
+/// Serves one sheet.
+pub struct Puller<'a> {
+    pub block: &'a Block,
+    hashes: Hashes,
+    identities: Cursor,
+    rows: Option<Rows>,
+}
+
+impl<'a> Puller<'a> {
+    pub fn new(block: &'a Block) -> Result<Self> {
+        let identities = block.column(Section::Identity)?.cursor();
+        Ok(Self { block, hashes: block.hashes()?, identities, rows: None })
+    }
+
+    /// The visitors that are `who`: several for a bucket, else one at most.
+    pub fn find(&mut self, who: Who) -> Result<Range<usize>> {
+        let identity = match who {
+            Who::Daily(hash) => return Ok(self.hashes.find(hash).map_or(0..0, |at| at..at + 1)),
+            Who::Bucket(bucket) => u32::from(bucket) + 1,
+            Who::Id(number) => number + LAST_BUCKET,
+            Who::Forgotten | Who::Nobody => return Ok(0..0),
+        };
+        Ok(self.identities.count_below(identity)?..self.identities.count_below(identity + 1)?)
+    }
+
+    pub fn who(&mut self, visitor: usize) -> Result<Who> {
+        if visitor == self.block.visitors() {
+            return Ok(Who::Nobody);
+        }
+        Ok(match self.identities.get(visitor)? {
+            0 => self.hashes.get(visitor).map_or(Who::Forgotten, Who::Daily),
+            identity @ 1..=LAST_BUCKET => Who::Bucket((identity - 1) as u8),
+            identity => Who::Id(identity - LAST_BUCKET),
+        })
+    }
+
+    fn rows(&mut self) -> Result<&mut Rows> {
+        let block = self.block;
+        match &mut self.rows {
+            Some(rows) => Ok(rows),
+            unopened => Ok(unopened.insert(Rows {
+                visitors: block.column(Section::Visitor)?.cursor(),
+                first_hits: block.column(Section::FirstHit)?.cursor(),
+                times: block.column(Section::Time)?.cursor(),
+                facets: (Facet::ALL.iter().map(|facet| FacetReader::new(block, *facet)))
+                    .collect::<Result<_>>()?,
+            })),
+        }
+    }
+
+    /// Appends those hits of `visitors` that are kept, by their place in the block.
+    pub fn pull(
+        &mut self,
+        visitors: Range<usize>,
+        is_kept: impl Fn(usize) -> bool,
+        sheet: &mut Sheet,
+    ) -> Result<()> {
+        let rows = self.rows()?;
+        let [page, action, of_visit @ ..] = &mut rows.facets[..] else { return Err(BROKEN) };
+        let first = rows.visitors.count_below(visitors.start as u32)?;
+        for visit in first..rows.visitors.count_below(visitors.end as u32)? {
+            let mut traits = [0; Facet::OF_VISIT.len()];
+            for (tuple, facet) in traits.iter_mut().zip(&mut *of_visit) {
+                *tuple = facet.row(visit, sheet)?;
+            }
+            sheet.traits.push(traits);
+            let hits =
+                rows.first_hits.get(visit)? as usize..rows.first_hits.get(visit + 1)? as usize;
+            for hit in hits.filter(|hit| is_kept(*hit)) {
+                let row = Row {
+                    time: rows.times.get(hit)?,
+                    page: page.row(hit, sheet)?,
+                    action: action.row(hit, sheet)?,
+                    traits: sheet.traits.len() as u32 - 1,
+                };
+                sheet.rows.push(row);
+            }
+        }
+        Ok(())
+    }
+
+    /// Pulls every visitor that neither the day's blocks nor the sheet replace.
+    pub fn pull_live(
+        &mut self,
+        day: &DayBlocks,
+        is_kept: impl Fn(usize) -> bool,
+        sheet: &mut Sheet,
+    ) -> Result<()> {
+        let mut live = day.live_visitors(self.block)?;
+        let (_, replaced) = sheet.replaces.remove(&self.block.part.id()).unwrap_or_default();
+        for visitor in replaced {
+            *live.get_mut(visitor as usize).ok_or(BROKEN)? = false;
+        }
+        for visitor in (0..live.len()).filter(|visitor| live[*visitor]) {
+            let start = sheet.rows.len();
+            self.pull(visitor..visitor + 1, &is_kept, sheet)?;
+            if sheet.rows.len() > start {
+                sheet.end_visitor(self.who(visitor)?, start);
+            }
+        }
+        sheet.touched = sheet.touched.max(self.block.head.touched);
+        Ok(())
+    }
+
+    pub fn pull_counters(&mut self, sheet: &mut Sheet) -> Result<()> {
+        let block = self.block;
+        let pages = &mut self.rows()?.facets[Facet::Page as usize];
+        block.each_page_count(
+            |_| true,
+            |count| {
+                let page = pages.tuple(count.page, sheet)?;
+                sheet.page_counts.push(PageCount { page, ..count });
+                Ok(())
+            },
+        )?;
+        for (key, entries) in block.sensor_counts()? {
+            *sheet.sensor_counts.entry(key).or_default() += entries;
+        }
+        sheet.tally.add(&block.head.tally);
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Folding: from the inbox's batches to blocks.
+//!
+//! A fold writes one block for each day that it has hits for. That block holds
+//! the new hits and the day's earlier hits of the same visitors. It also takes
+//! in the day's newest blocks while they are small beside it, so a day has few
+//! blocks and a hit is rewritten only a few times.
+
+mod intake;
+
+use intake::{Intake, NewDay, NewHit, NewTuples};
+
+use crate::{
+    Result,
+    archive::Archive,
+    block::{Block, Content, DayBlocks, MOST_HITS, Puller, Remap, Row, Sheet},
+    buckets,
+    field::Facet,
+    store::{Shelf, Store},
+    time::{Day, Days},
+};
+
+/// What is to be folded, and why.
+#[derive(Debug, Clone, Copy)]
+pub struct Scope {
+    days: Days,
+    buckets: bool,
+    /// Counters need no visitors, and so none of the hits that came before.
+    visitors: bool,
+    /// A reader's blocks last for one statement, so merging them would not pay.
+    merges: bool,
+}
+
+impl Scope {
+    pub const UPKEEP: Self = Self { days: Days::ALL, buckets: true, visitors: true, merges: true };
+
+    pub fn reading(days: Days) -> Self {
+        Self { days, buckets: false, visitors: true, merges: false }
+    }
+
+    /// Leaves the counters and the number of hits right, and nothing else.
+    pub fn counting(days: Days) -> Self {
+        Self { visitors: false, ..Self::reading(days) }
+    }
+
+    pub fn with_buckets(self) -> Self {
+        Self { buckets: true, ..self }
+    }
+}
+
+/// Takes one site's batches in the order of their stamps.
+pub struct Fold<'a> {
+    archive: &'a mut Archive,
+    scope: Scope,
+    intake: Intake,
+}
+
+impl<'a> Fold<'a> {
+    pub fn new(archive: &'a mut Archive, scope: Scope) -> Self {
+        Self { archive, scope, intake: Intake::default() }
+    }
+
+    pub fn add(&mut self, batch: &[u8]) -> Result<()> {
+        self.intake.add(batch, self.scope)?;
+        if self.intake.is_full() { self.round() } else { Ok(()) }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.round()
+    }
+
+    fn round(&mut self) -> Result<()> {
+        let mut intake = std::mem::take(&mut self.intake);
+        if !intake.days.is_empty() {
+            let tuples = intake.number(&mut self.archive.dictionary)?;
+            for (day, new) in intake.days {
+                self.archive.store.check_interrupts();
+                self.fold_day(day, new, &tuples)?;
+            }
+        }
+        buckets::fold(&*self.archive.store, intake.calls)
+    }
+
+    fn fold_day(&self, day: Day, mut new: NewDay, tuples: &NewTuples) -> Result<()> {
+        let stored = DayBlocks::of(&*self.archive.store, day)?;
+        // The newest block that has a visitor has the live rows.
+        let newest_first = stored.with_detail().rev().filter(|_| self.scope.visitors);
+        let mut pullers = newest_first.map(Puller::new).collect::<Result<Vec<_>>>()?;
+        let mut sheet = Sheet::new(day);
+        (sheet.tally, sheet.touched) = (new.tally, self.archive.now);
+        let mut remaps = tuples.remaps();
+
+        new.hits.sort_by_key(|hit| hit.who);
+        for hits in new.hits.chunk_by(|one, other| one.who == other.who) {
+            let (who, start) = (hits[0].who, sheet.rows.len());
+            for puller in &mut pullers {
+                let visitors = puller.find(who)?;
+                if !visitors.is_empty() {
+                    puller.pull(visitors.clone(), |_| true, &mut sheet)?;
+                    sheet.replace(puller.block.part.id(), visitors, who, start);
+                    break;
+                }
+            }
+            let first_new = sheet.rows.len();
+            for hit in hits {
+                let row = row_of(hit, tuples, &mut remaps, &mut sheet)?;
+                sheet.rows.push(row);
+            }
+            sheet.count_from(first_new, &self.archive.dictionary)?;
+            sheet.end_visitor(who, start);
+        }
+
+        let live: Vec<usize> =
+            pullers.iter().map(|puller| live_hits(puller.block, &stored, &sheet)).collect();
+        for (puller, live) in pullers.iter_mut().zip(live) {
+            if self.takes_in(puller.block, live, sheet.rows.len()) {
+                take_in(puller, &stored, &mut sheet, &*self.archive.store)?;
+            }
+        }
+        drop_stale_notes(&mut sheet, &stored);
+        let block = sheet.build(Content::Detail, stored.next_sequence())?;
+        self.archive.store.insert(Shelf::OpenDays, &block);
+        Ok(())
+    }
+
+    fn takes_in(&self, block: &Block, live: usize, rows: usize) -> bool {
+        const ALWAYS_SMALL: usize = 256;
+        let is_small = live <= (2 * rows).max(ALWAYS_SMALL) && live + rows <= MOST_HITS;
+        let is_mostly_replaced = live < block.hits() / 2 && live + rows <= 2 * MOST_HITS;
+        // One visitor with very many hits would leave a large copy behind in every round.
+        let is_left_over = live <= rows / 8 && block.hits() > 2 * live.max(MOST_HITS / 16);
+        block.shelf == Shelf::OpenDays
+            && (is_left_over || self.scope.merges && (is_small || is_mostly_replaced))
+    }
+}
+
+fn live_hits(block: &Block, stored: &DayBlocks, sheet: &Sheet) -> usize {
+    let replaced = sheet.replaces.get(&block.part.id()).map_or(0, |(sum, _)| sum.metrics.hits());
+    stored.live_sum(block).metrics.hits().saturating_sub(replaced) as usize
+}
+
+fn row_of(hit: &NewHit, new: &NewTuples, remaps: &mut [Remap], sheet: &mut Sheet) -> Result<Row> {
+    let mut tuples = hit.facets;
+    for (facet, tuple) in Facet::ALL.into_iter().zip(&mut tuples) {
+        let (table, place) = (&new.0[facet as usize], *tuple);
+        *tuple =
+            remaps[facet as usize].get(place, || Ok(sheet.intern(facet, table[place as usize])))?;
+    }
+    let [page, action, traits @ ..] = tuples;
+    sheet.traits.push(traits);
+    Ok(Row { time: hit.time, page, action, traits: sheet.traits.len() as u32 - 1 })
+}
+
+/// Moves all that a block stands for onto the sheet, and deletes it.
+fn take_in(
+    puller: &mut Puller,
+    day: &DayBlocks,
+    sheet: &mut Sheet,
+    store: &dyn Store,
+) -> Result<()> {
+    let block = puller.block;
+    puller.pull_live(day, |_| true, sheet)?;
+    puller.pull_counters(sheet)?;
+    for (older, sum) in &block.head.replaces {
+        let replaced = sheet.replaces.entry(*older).or_default();
+        replaced.0.add(*sum);
+        replaced.1.extend(block.replaced_in(*older)?);
+    }
+    store.delete(block.shelf, &block.part);
+    Ok(())
+}
+
+/// Drops the notes about blocks that are gone.
+fn drop_stale_notes(sheet: &mut Sheet, day: &DayBlocks) {
+    sheet.replaces.retain(|id, _| day.blocks.iter().any(|block| block.part.id() == *id));
+}

@@ -1,0 +1,103 @@
+//! Recomputes a day's counters from its detail, and compares.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    Result,
+    archive::Archive,
+    block::{Block, DayBlocks, Puller, Sheet, Sum},
+    field::{Facet, Field},
+    time::{Day, Days},
+};
+
+pub struct Difference {
+    pub day: Day,
+    pub counter: String,
+    pub stored: u64,
+    pub recomputed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Counter {
+    Total(&'static str),
+    Site { hour: u8 },
+    Page { host: u32, path: u32, hour: u8 },
+    Sensor { id: u32, hour: u8 },
+}
+
+type Counts = BTreeMap<Counter, u64>;
+
+fn add(counts: &mut Counts, sheet: &Sheet, sum: Sum) {
+    let mut add = |counter, count: u64| *counts.entry(counter).or_default() += count;
+    let names = ["visitors", "visits", "pageviews", "events", "bounces", "visit_seconds"];
+    names
+        .into_iter()
+        .zip(sum.metrics.to_array())
+        .for_each(|(name, sum)| add(Counter::Total(name), sum));
+    sheet.tally.hours.iter().zip(0..).for_each(|(views, hour)| add(Counter::Site { hour }, *views));
+    for count in &sheet.page_counts {
+        let [host, path, ..] = sheet.tuples[Facet::Page as usize][count.page as usize];
+        add(Counter::Page { host, path, hour: count.hour }, count.views.into());
+    }
+    for (&(id, hour), entries) in &sheet.sensor_counts {
+        add(Counter::Sensor { id, hour }, *entries);
+    }
+}
+
+fn recompute(archive: &Archive, day: &DayBlocks, block: &Block, counts: &mut Counts) -> Result<()> {
+    let (mut sheet, mut sum) = (Sheet::new(day.day), Sum::default());
+    Puller::new(block)?.pull_live(day, |_| true, &mut sheet)?;
+    sheet.count_from(0, &archive.dictionary)?;
+    sheet
+        .visitors
+        .iter()
+        .for_each(|(who, rows)| sum.add(sheet.measure(*who, &sheet.rows[rows.clone()])));
+    add(counts, &sheet, sum);
+    Ok(())
+}
+
+fn describe(archive: &Archive, counter: Counter) -> Result<String> {
+    let word =
+        |field, number| archive.dictionary.word(field, number).map(Option::unwrap_or_default);
+    Ok(match counter {
+        Counter::Total(name) => name.into(),
+        Counter::Site { hour } => format!("site, hour {hour}"),
+        Counter::Page { host, path, hour } => {
+            format!("page {}{}, hour {hour}", word(Field::Host, host)?, word(Field::Path, path)?)
+        }
+        Counter::Sensor { id, hour } => {
+            format!("sensor {}, hour {hour}", archive.site.sensor_name(id).unwrap_or("(removed)"))
+        }
+    })
+}
+
+/// Also reads every stored section, so that a failed checksum is an error.
+pub fn check(archive: &Archive) -> Result<Vec<Difference>> {
+    for shelf in crate::store::Shelf::ALL {
+        for part in archive.store.list(shelf, i64::MIN..=i64::MAX)? {
+            archive.store.check_interrupts();
+            part.verify()?;
+        }
+    }
+    let mut differences = Vec::new();
+    for day in archive.days(Days::ALL)? {
+        let (mut stored, mut recomputed) = (Counts::new(), Counts::new());
+        for block in day.with_detail() {
+            archive.store.check_interrupts();
+            let mut sheet = Sheet::new(day.day);
+            Puller::new(block)?.pull_counters(&mut sheet)?;
+            add(&mut stored, &sheet, day.live_sum(block));
+            recompute(archive, &day, block, &mut recomputed)?;
+        }
+        let only_recomputed = recomputed.keys().filter(|counter| !stored.contains_key(counter));
+        for counter in stored.keys().chain(only_recomputed) {
+            let [stored, recomputed] =
+                [&stored, &recomputed].map(|counts| *counts.get(counter).unwrap_or(&0));
+            if stored != recomputed {
+                let counter = describe(archive, *counter)?;
+                differences.push(Difference { day: day.day, counter, stored, recomputed });
+            }
+        }
+    }
+    Ok(differences)
+}

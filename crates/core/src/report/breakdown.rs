@@ -1,0 +1,79 @@
+//! Metrics for each value of a dimension.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::{Line, Request, grouping::ByDimension, tally::Group};
+use crate::{Error, Result, archive::Archive};
+
+/// Which of the sorted values to give.
+#[derive(Debug, Default, Clone)]
+pub struct Window {
+    pub top: Option<i64>,
+    pub skip: i64,
+    /// Keeps the values that contain it, in any letter case.
+    pub search: Option<String>,
+}
+
+fn rank(group: &Group) -> Reverse<(u64, u64)> {
+    Reverse((group.metrics.visitors, group.metrics.pageviews))
+}
+
+pub fn breakdown(
+    archive: &Archive,
+    request: &Request,
+    dimension: &str,
+    window: &Window,
+) -> Result<impl Iterator<Item = (Option<String>, Line)> + use<>> {
+    let count = |name: &str, count: i64| {
+        let hint = "top => NULL gives all values.";
+        usize::try_from(count)
+            .map_err(|_| Error::invalid(format!("{name} must not be negative"), hint))
+    };
+    let skip = count("skip", window.skip)?;
+    let end = window.top.map_or(Ok(usize::MAX), |top| count("top", top))?.saturating_add(skip);
+    let mut by_dimension = ByDimension::new(archive, dimension)?;
+    let mut groups =
+        request.run(archive, request.days, |query| query.groups(by_dimension.prepare(query)?))?;
+
+    if let Some(search) = window.search.as_deref().filter(|search| !search.is_empty()) {
+        let search = search.to_lowercase();
+        for group in std::mem::take(&mut groups) {
+            if by_dimension
+                .value(group.code)?
+                .is_some_and(|text| text.to_lowercase().contains(&search))
+            {
+                groups.push(group);
+            }
+        }
+    }
+    // Values break ties, so they are looked up only for those that may be wanted.
+    if let Some(last) = end.checked_sub(1).filter(|last| *last < groups.len()) {
+        let worst = rank(groups.select_nth_unstable_by_key(last, rank).1);
+        groups.retain(|group| rank(group) <= worst);
+    }
+    archive.store.check_interrupts();
+    let named = groups.into_iter().map(|group| Ok((by_dimension.value(group.code)?, group)));
+    let mut rows = named.collect::<Result<Vec<_>>>()?;
+    rows.sort_unstable_by(|(one, group), (other, other_group)| {
+        (rank(group), one.is_none(), one).cmp(&(rank(other_group), other.is_none(), other))
+    });
+    archive.store.check_interrupts();
+    rows.truncate(end);
+    rows.drain(..skip.min(rows.len()));
+    rows.shrink_to_fit();
+
+    let mut before = HashMap::default();
+    if let Some(days) = request.previous {
+        before.extend(rows.iter().map(|(_, group)| (group.code, Default::default())));
+        for group in
+            request.run(archive, days, |query| query.groups(by_dimension.prepare(query)?))?
+        {
+            before.entry(group.code).and_modify(|metrics| *metrics = group.metrics);
+        }
+    }
+    let line =
+        move |group: Group| Line { previous: before.get(&group.code).copied(), ..group.into() };
+    Ok(rows.into_iter().map(move |(value, group)| (value, line(group))))
+}

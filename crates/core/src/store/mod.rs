@@ -1,0 +1,44 @@
+//! Where folded data is kept: immutable parts on a few shelves.
+
+mod cache;
+mod column;
+mod hashes;
+mod overlay;
+mod part;
+
+use std::ops::RangeInclusive;
+
+pub use cache::set_cache_size;
+pub use column::{Buffer, Column, ColumnWriter, Cursor};
+pub use hashes::Hashes;
+pub use overlay::Overlay;
+pub use part::{Body, Part, PartId};
+pub(crate) use part::{decode, encode, seal, unseal};
+
+use crate::Result;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shelf {
+    /// Blocks that still hold their visitors' hashes, by day.
+    OpenDays,
+    /// Blocks of forgotten days, by day.
+    Days,
+    /// Segments of dictionaries, by field.
+    Words,
+    /// The bucket counter's calls, by the end of their span.
+    Buckets,
+}
+
+impl Shelf {
+    pub const ALL: [Self; 4] = [Self::OpenDays, Self::Days, Self::Words, Self::Buckets];
+}
+
+/// One site's parts under one snapshot, with the changes made through it.
+pub trait Store {
+    /// In the order of their keys.
+    fn list(&self, shelf: Shelf, keys: RangeInclusive<i64>) -> Result<Vec<Part>>;
+    fn insert(&self, shelf: Shelf, part: &Part);
+    fn delete(&self, shelf: Shelf, part: &Part);
+    /// Lets the host end long work, which it does by unwinding.
+    fn check_interrupts(&self);
+}

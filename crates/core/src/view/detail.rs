@@ -1,0 +1,161 @@
+//! The views of single visits and hits.
+
+use std::{cell::OnceCell, ops::Range, rc::Rc};
+
+use super::{Rows, Value, View, Wanted, chain, rows_of, unknown_column};
+use crate::{
+    Result,
+    archive::Archive,
+    block::{BROKEN, Block, DayBlocks, LAST_BUCKET, Puller, Section, Who},
+    dictionary::Kind,
+    field::{Facet, Field},
+    site::sensor_ids,
+    store::Buffer,
+};
+
+/// A block whose columns are decoded as rows ask for them.
+struct Detail {
+    archive: Rc<Archive>,
+    day: Rc<DayBlocks>,
+    index: usize,
+    columns: Vec<OnceCell<Buffer>>,
+}
+
+impl Detail {
+    fn block(&self) -> &Block {
+        &self.day.blocks[self.index]
+    }
+
+    fn column(&self, section: Section) -> Result<&[u32]> {
+        Ok(crate::get_or_try(&self.columns[section.index()], || self.block().decode(section))?)
+    }
+
+    fn get(&self, section: Section, row: usize) -> Result<u32> {
+        self.column(section)?.get(row).copied().ok_or(BROKEN)
+    }
+
+    fn hits(&self, visit: usize) -> Result<Range<usize>> {
+        let first = |visit| self.get(Section::FirstHit, visit).map(|hit| hit as usize);
+        Ok(first(visit)?..first(visit + 1)?)
+    }
+
+    fn word(&self, field: Field, row: usize) -> Result<Option<String>> {
+        let place = self.get(Section::Tuple(field.facet()), row)?;
+        self.archive.dictionary.word(field, self.get(Section::of_field(field), place as usize)?)
+    }
+
+    fn time(&self, hit: usize) -> Result<Value> {
+        Ok(Value::Instant(self.day.day.origin() + i64::from(self.get(Section::Time, hit)?)))
+    }
+
+    /// A number for a visit or a visitor of this block that no other of the site has.
+    fn number(&self, row: usize) -> Value {
+        let before: usize = self.day.blocks[..self.index].iter().map(Block::hits).sum();
+        Value::Integer(i64::from(self.day.day.0) << 32 | (before + row) as i64)
+    }
+
+    fn visit_column(&self, visit: usize, name: &str) -> Result<Value> {
+        let visitor = self.get(Section::Visitor, visit)? as usize;
+        let identity = self.column(Section::Identity)?.get(visitor).copied();
+        let hits = self.hits(visit)?;
+        let events = || self.get(Section::Events, visit).map(u64::from);
+        Ok(match (name, identity) {
+            ("day", _) => Value::Day(self.day.day),
+            ("visit" | "visitor", None) => Value::Null,
+            ("visit", _) => self.number(visit),
+            ("visitor", Some(identity)) if identity > LAST_BUCKET => {
+                Value::Integer(self.archive.dictionary.id_hash(identity - LAST_BUCKET)? as i64)
+            }
+            ("visitor", _) => self.number(visitor),
+            ("identified", _) => Value::Bool(identity.is_some_and(|one| one > LAST_BUCKET)),
+            ("bucket", Some(identity @ 1..=LAST_BUCKET)) => u64::from(identity - 1).into(),
+            ("bucket", _) => Value::Null,
+            ("started_at", _) => self.time(hits.start)?,
+            ("last_seen_at", _) => self.time(hits.end - 1)?,
+            ("pageviews", _) => (hits.len() as u64 - events()?).into(),
+            ("events", _) => events()?.into(),
+            ("entry_path", _) => self.word(Field::Path, hits.start)?.into(),
+            ("exit_path", _) => self.word(Field::Path, hits.end - 1)?.into(),
+            ("paths", _) => Value::Texts(self.trail(hits)?),
+            _ => {
+                let field = Field::all().find(|field| field.name() == name);
+                let field = field.filter(|field| Facet::is_of_visit(field.facet()));
+                self.word(field.ok_or_else(|| unknown_column(name))?, visit)?.into()
+            }
+        })
+    }
+
+    /// The paths of the page views among `hits`.
+    fn trail(&self, hits: Range<usize>) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for hit in hits {
+            if self.word(Field::Event, hit)?.is_none() {
+                paths.extend(self.word(Field::Path, hit)?);
+            }
+        }
+        Ok(paths)
+    }
+
+    fn hit_column(&self, visit: usize, hit: usize, name: &str) -> Result<Value> {
+        Ok(match name {
+            "at" => self.time(hit)?,
+            "host" => self.word(Field::Host, hit)?.into(),
+            "path" => self.word(Field::Path, hit)?.into(),
+            "event" => self.word(Field::Event, hit)?.into(),
+            "props" => self.word(Field::Props, hit)?.map_or(Value::Null, Value::Json),
+            "sensors" => {
+                let (ids, site) = (self.word(Field::Sensors, hit)?, &self.archive.site);
+                let names = sensor_ids(ids.as_deref()).filter_map(|id| site.sensor_name(id));
+                Value::Texts(names.map(str::to_owned).collect())
+            }
+            _ => self.visit_column(visit, name)?,
+        })
+    }
+
+    /// The live visits: all, or those of one id.
+    fn visits(&self, id: Option<u32>, with_nobody: bool) -> Result<Vec<usize>> {
+        let block = self.block();
+        let visitors = match id {
+            Some(id) => Puller::new(block)?.find(Who::Id(id))?,
+            None => 0..block.visitors() + usize::from(with_nobody),
+        };
+        if visitors.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (live, owners) = (self.day.live_visitors(block)?, self.column(Section::Visitor)?);
+        let before = |end: usize| owners.partition_point(|owner| (*owner as usize) < end);
+        let visits = before(visitors.start)..before(visitors.end);
+        Ok(visits.filter(|visit| live[owners[*visit] as usize]).collect())
+    }
+}
+
+pub fn rows(
+    archive: Rc<Archive>,
+    days: Vec<DayBlocks>,
+    view: View,
+    wanted: &Wanted,
+) -> Result<Rows> {
+    let find = |visitor: i64| archive.dictionary.find(Kind::Ids, &[visitor as u64]);
+    let id = wanted.visitor.map(find).transpose()?.map(|ids| ids[0]).filter(|id| *id != 0);
+    // A visitor without an id has its day in its number.
+    let only_day = wanted.visitor.filter(|_| id.is_none()).map(|visitor| visitor >> 32);
+    let days = days
+        .into_iter()
+        .filter(move |day| only_day.is_none_or(|only| only == i64::from(day.day.0)));
+    let blocks = days
+        .map(Rc::new)
+        .flat_map(|day| (0..day.blocks.len()).map(move |index| (day.clone(), index)));
+    Ok(chain(blocks.filter(|(day, index)| day.blocks[*index].has_detail()), move |(day, index)| {
+        archive.store.check_interrupts();
+        let columns = std::iter::repeat_with(OnceCell::new).take(Section::COUNT).collect();
+        let detail = Detail { archive: archive.clone(), day, index, columns };
+        let visits = detail.visits(id, view == View::Hits)?;
+        if view == View::Visits {
+            return Ok(rows_of(visits, move |visit, name| detail.visit_column(*visit, name)));
+        }
+        let spans = visits.into_iter().map(|visit| Ok((visit, detail.hits(visit)?)));
+        let spans = spans.collect::<Result<Vec<_>>>()?.into_iter();
+        let hits = spans.flat_map(|(visit, hits)| hits.map(move |hit| (visit, hit)));
+        Ok(rows_of(hits, move |(visit, hit), name| detail.hit_column(*visit, *hit, name)))
+    }))
+}

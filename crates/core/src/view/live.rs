@@ -1,0 +1,62 @@
+//! The views of now and today.
+
+use std::rc::Rc;
+
+use super::{Rows, Value, rows_of, unknown_column};
+use crate::{
+    Result,
+    archive::Archive,
+    block::{DayBlocks, Tally},
+    buckets,
+    field::Field,
+    report::active,
+    time::{Day, Days},
+};
+
+pub fn overview(archive: &Archive, days: &[DayBlocks]) -> Result<Rows> {
+    let today = archive.today();
+    let total = |day: Day| days.iter().find(|blocks| blocks.day == day).map(DayBlocks::total);
+    let (now, before) =
+        (total(today).unwrap_or_default(), total(today.plus(-1)).unwrap_or_default());
+    let active = active::active_visitors(archive, days)?;
+    let buckets = buckets::daily(&*archive.store, Days::only(today))?.remove(&today);
+    Ok(rows_of([()], move |(), name| {
+        Ok(Value::from(match name {
+            "active_visitors" => active,
+            "pageviews_today" => now.pageviews,
+            "visitors_today" => now.visitors,
+            "pageviews_yesterday" => before.pageviews,
+            "visitors_yesterday" => before.visitors,
+            "bucket_visitors_today" => buckets.unwrap_or_default().visitors,
+            _ => return Err(unknown_column(name)),
+        }))
+    }))
+}
+
+pub fn active_pages(archive: Rc<Archive>, days: &[DayBlocks]) -> Result<Rows> {
+    let pages = active::active_pages(&archive, days)?;
+    Ok(rows_of(pages, move |((host, path), visitors), name| match name {
+        "host" => Ok(archive.dictionary.word(Field::Host, *host)?.into()),
+        "path" => Ok(archive.dictionary.word(Field::Path, *path)?.into()),
+        "active_visitors" => Ok((*visitors).into()),
+        _ => Err(unknown_column(name)),
+    }))
+}
+
+/// How the hits of today and yesterday came by their addresses.
+pub fn addresses(days: &[DayBlocks], today: Day) -> Rows {
+    let (mut tally, mut hits) = (Tally::default(), 0);
+    for day in days.iter().filter(|day| day.day >= today.plus(-1)) {
+        day.blocks.iter().for_each(|block| tally.add(&block.head.tally));
+        hits += day.total().hits();
+    }
+    rows_of([tally], move |tally, name| {
+        Ok(Value::from(match name {
+            "hits" => hits,
+            "without_address" => tally.without_address,
+            "from_proxy" => tally.from_proxy,
+            "relayed" => tally.relayed,
+            _ => return Err(unknown_column(name)),
+        }))
+    })
+}

@@ -1,0 +1,39 @@
+-- Goals: named filters, which apply to past hits too.
+
+CREATE FUNCTION footfall_store.check_goal(site text, filters jsonb) RETURNS void
+STABLE LANGUAGE c AS 'MODULE_PATHNAME', 'check_goal_wrapper';
+
+CREATE FUNCTION footfall.add_goal(site text, name text, filters jsonb) RETURNS void
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM footfall_store.check_goal(site, filters);
+    INSERT INTO footfall_store.goals
+    VALUES (footfall_store.site_id(site), footfall_store.checked_name('goal', name), filters) ON CONFLICT DO NOTHING;
+    IF NOT FOUND THEN
+        PERFORM footfall_store.already_has('goal', name);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION footfall.add_goal IS 'Names a filter, for the dimension goal. It applies to past hits too.';
+
+CREATE FUNCTION footfall.remove_goal(site text, name text) RETURNS void
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+DECLARE
+    own_id integer := footfall_store.site_id(site);
+BEGIN
+    DELETE FROM footfall_store.goals g WHERE g.site = own_id AND g.name = remove_goal.name;
+    IF NOT FOUND THEN
+        PERFORM footfall_store.no_such('goal', name);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION footfall.remove_goal IS 'Removes a goal. No hit changes.';
+
+CREATE VIEW footfall.goals WITH (security_barrier) AS
+SELECT s.name AS site, g.name COLLATE "default" AS goal, g.filters
+FROM footfall_store.goals g JOIN footfall_store.sites s ON s.id = g.site
+WHERE footfall_store.may_read(s.id);
+COMMENT ON VIEW footfall.goals IS 'The goals of each site.';
+
+GRANT EXECUTE ON FUNCTION footfall.add_goal, footfall.remove_goal TO footfall_admin;
+GRANT SELECT ON footfall.goals TO footfall_site_reader;

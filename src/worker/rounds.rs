@@ -1,0 +1,213 @@
+//! What the worker does, round after round.
+
+use std::{
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
+
+use footfall_core::{site::SiteId, store::Shelf};
+use pgrx::{bgworkers::BackgroundWorker, pg_sys::panic::CaughtError, prelude::*};
+
+use super::{TRUSTED_FOR, lock, vacuum::Vacuum};
+use crate::{
+    inbox::{INBOX, Pending},
+    pg::{
+        lock::Lock,
+        table::{Snapshot, Table},
+    },
+    store,
+    upkeep::Upkeep,
+};
+
+/// Readers fold what arrived since the last round, so rounds are frequent while hits pour in.
+const BUSY_PAUSE: Duration = Duration::from_millis(100);
+const CALM_PAUSE: Duration = Duration::from_millis(400);
+const BUSY_CALLS: u64 = 200;
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const IDLE_AFTER: Duration = Duration::from_secs(1);
+const AFTER_ERROR: Duration = Duration::from_secs(3);
+
+#[derive(PartialEq, Eq)]
+enum Round {
+    Folded(u64),
+    /// Nothing to fold yet, but a transaction may be about to commit some.
+    Waiting,
+    Idle,
+    /// The extension or the database is going.
+    Over,
+}
+
+#[derive(Default)]
+struct Worker {
+    /// Sites whose data gave an error. They must not hold up the others.
+    broken: Vec<SiteId>,
+    /// The calls folded since past days were last tidied.
+    untidy: u64,
+    vacuum: Vacuum,
+}
+
+pub fn run() {
+    let mut worker = Worker::default();
+    // A connection that only looks at the lock holds it for a moment.
+    while (0..3).any(|_| lock().try_take(pg_sys::ExclusiveLock) || !pause(Duration::from_millis(5)))
+    {
+        if !worker.work_until_idle() {
+            return;
+        }
+        lock().release(pg_sys::ExclusiveLock);
+        pause(TRUSTED_FOR + BUSY_PAUSE);
+        if matches!(attempt(|| Ok(worker.look())), Some(Round::Idle | Round::Over) | None) {
+            return;
+        }
+    }
+}
+
+/// Whether the server is still up.
+fn pause(length: Duration) -> bool {
+    if BackgroundWorker::sighup_received() {
+        // SAFETY: called outside a transaction.
+        unsafe { pg_sys::ProcessConfigFile(pg_sys::GucContext::PGC_SIGHUP) };
+    }
+    let is_up = BackgroundWorker::wait_latch(Some(length));
+    pgrx::check_for_interrupts!();
+    is_up
+}
+
+/// Runs `work` in a transaction. An error undoes it, and is logged and kept for `status`.
+pub fn attempt<T>(work: impl FnOnce() -> Result<T, String>) -> Option<T> {
+    let error = match transaction(work) {
+        Ok(result) => return Some(result),
+        Err(error) => error,
+    };
+    warning!("footfall upkeep failed: {error}");
+    let keep = "UPDATE footfall_store.upkeep SET last_error = $1";
+    // This fails too on a full disk, and then the log has to do.
+    let _ = transaction(|| {
+        Upkeep::run(|_| Spi::run_with_args(keep, &[error.into()]))
+            .map_err(|error| error.to_string())
+    });
+    None
+}
+
+fn transaction<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    // SAFETY: starts a transaction, and ends it on every path.
+    unsafe {
+        let result = PgTryBuilder::new(AssertUnwindSafe(|| {
+            pg_sys::SetCurrentStatementStartTimestamp();
+            pg_sys::StartTransactionCommand();
+            pg_sys::PushActiveSnapshot(pg_sys::GetTransactionSnapshot());
+            let result = work()?;
+            if pg_sys::ActiveSnapshotSet() {
+                pg_sys::PopActiveSnapshot();
+            }
+            pg_sys::CommitTransactionCommand();
+            Ok(result)
+        }))
+        .catch_others(|error| match error {
+            CaughtError::PostgresError(report)
+            | CaughtError::ErrorReport(report)
+            | CaughtError::RustPanic { ereport: report, .. } => Err(report.message().to_owned()),
+        })
+        .execute();
+        if result.is_err() {
+            pg_sys::AbortOutOfAnyTransaction();
+        }
+        pg_sys::pgstat_report_stat(false);
+        result
+    }
+}
+
+impl Worker {
+    /// Whether it is worth looking once more.
+    fn work_until_idle(&mut self) -> bool {
+        let mut busy_at = Instant::now();
+        loop {
+            let (started, broken) = (Instant::now(), self.broken.len());
+            let is_leaving = busy_at.elapsed() >= IDLE_AFTER;
+            let round = match attempt(|| self.round(is_leaving)) {
+                Some(Round::Over) => return false,
+                Some(round) => round,
+                None if self.broken.len() > broken => continue,
+                None => {
+                    // Holding the lock meanwhile keeps a lasting fault from filling the log.
+                    pause(AFTER_ERROR);
+                    return false;
+                }
+            };
+            // Resting a multiple of a round's time bounds the worker's share of a core.
+            let rest = (started.elapsed() * 3).min(LONGEST_PAUSE);
+            let calls = if let Round::Folded(calls) = round { calls } else { 0 };
+            self.vacuum.after_round(calls, round == Round::Idle && is_leaving);
+            match round {
+                Round::Idle if is_leaving => return true,
+                Round::Idle => {}
+                _ => busy_at = Instant::now(),
+            }
+            let rest = match calls {
+                0..BUSY_CALLS => rest.max(CALM_PAUSE),
+                // Far behind, as during an import.
+                100_000.. => BUSY_PAUSE,
+                _ => rest.max(BUSY_PAUSE),
+            };
+            if !pause(rest) {
+                return false;
+            }
+        }
+    }
+
+    /// What a round would come to, with `Folded(0)` for one that has work.
+    fn look(&self) -> Round {
+        let shelves = Shelf::ALL.map(|shelf| store::names(shelf).0);
+        let names = [INBOX, c"upkeep", c"sites", c"sensors", c"goals"].into_iter().chain(shelves);
+        let Some(tables) = names.map(Table::find).collect::<Option<Vec<_>>>() else {
+            return Round::Over;
+        };
+        if Lock::of_database().is_held_against(pg_sys::RowExclusiveLock) {
+            return Round::Over;
+        }
+        // Asked first, so that a transaction which ends now is seen one way or the other.
+        let has_writers = Lock::of_table(tables[0]).is_held_against(pg_sys::ShareLock);
+        // Taking every lock at once, or none, keeps DROP EXTENSION out of a deadlock.
+        // SAFETY: no preconditions; the transaction's end releases the locks.
+        let lock = |table| unsafe {
+            pg_sys::ConditionalLockRelationOid(table, pg_sys::AccessShareLock as i32)
+        };
+        if !tables.into_iter().all(lock) {
+            return Round::Waiting;
+        }
+        let has_work =
+            Snapshot::with_next(|snapshot| Pending::has_other_than(&self.broken, snapshot));
+        match (has_work, has_writers) {
+            (true, _) => Round::Folded(0),
+            (false, true) => Round::Waiting,
+            (false, false) => Round::Idle,
+        }
+    }
+
+    fn round(&mut self, is_leaving: bool) -> Result<Round, String> {
+        const DUE: &str = "SELECT NOT EXISTS (SELECT FROM footfall_store.upkeep
+                           WHERE tidied_at > clock_timestamp() - interval '1 minute')";
+        let is_due =
+            || Spi::connect(|spi| spi.select(DUE, None, &[])?.first().get_one()) == Ok(Some(true));
+        let round = self.look();
+        let tidies = match round {
+            Round::Over | Round::Waiting => return Ok(round),
+            Round::Idle if !is_leaving => return Ok(round),
+            Round::Idle => self.untidy >= 10_000 || is_due(),
+            Round::Folded(_) => is_due(),
+        };
+        if round == Round::Idle && !tidies {
+            return Ok(round);
+        }
+        let folded = Upkeep::run(|upkeep| {
+            let calls = upkeep.fold(None, &self.broken)?;
+            if tidies { upkeep.tidy(&self.broken).map(|()| calls) } else { Ok(calls) }
+        });
+        let calls = folded.map_err(|(site, error)| {
+            self.broken.push(site.id);
+            format!("site \"{}\": {error}", site.name)
+        })?;
+        self.untidy = if tidies { 0 } else { self.untidy + calls };
+        Ok(if calls == 0 && round == Round::Idle { round } else { Round::Folded(calls) })
+    }
+}
