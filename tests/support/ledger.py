@@ -99,6 +99,7 @@ def check_ledger(db: Database, site: str = SITE) -> int:
                 {"site": site},
             )
             assert not differences, f"{ours}: {differences}"
+        assert db.rows("SELECT * FROM footfall.check_integrity(%s)", [site]) == []
         return int(db.value("SELECT count(*) FROM ledger WHERE site = %s", [site]))
 
 
