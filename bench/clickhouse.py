@@ -132,7 +132,7 @@ class ClickHouse:
             column = _OF_HIT.get(question.dimension, question.dimension)
             return (
                 f"SELECT toString({column}) AS key, {body} GROUP BY {column} "
-                f"ORDER BY visitors DESC, pageviews DESC, key = '', {column} LIMIT {TOP}"
+                f"ORDER BY visitors DESC, pageviews DESC, key = '', key LIMIT {TOP}"
             )
         return f"SELECT NULL AS key, {body}"
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from tests.support.database import Database
 from tests.support.memory import peak_memory
+from tests.support.system import wait_for
 
 from . import staging, umami
 from .clickhouse import ClickHouse
@@ -144,9 +146,11 @@ class Dataset:
             db.execute("CHECKPOINT")
             db.close()
             with peak_memory(self.bench.cluster) as peak:
+                db.execute("SELECT 'connected'")
                 loading.record_seconds += seconds(lambda: db.execute(statement))
                 loading.fold_seconds += seconds(lambda: db.execute("SELECT footfall.maintain()"))
             loading.peak_mb = max(loading.peak_mb, peak.mb)
+        self._settle()
         stored = db.value("SELECT sum(pageviews) FROM footfall.site_yearly")
         expected = sum(int((b.numbers["action"] == 0).sum()) for b in self.workload.batches())
         self.bench.check(stored == expected, f"{self.name}: {stored} page views of {expected}")
@@ -156,8 +160,16 @@ class Dataset:
         self.db.execute("SET footfall.forget_after = 0")
         self.db.execute("SELECT footfall.maintain()")
         self.db.execute("RESET footfall.forget_after")
+        self._settle()
 
     def sizes(self) -> dict[str, int]:
-        """The bytes of each of footfall's tables with its indexes, after a plain VACUUM."""
-        self.db.execute("VACUUM")
+        """The bytes of each of footfall's tables with its indexes."""
         return dict(self.db.rows(_SIZES))
+
+    def _settle(self) -> None:
+        """Waits for the worker to vacuum and leave. One that was just asked for needs a moment."""
+        time.sleep(0.2)
+        query = (
+            "SELECT FROM pg_stat_activity WHERE backend_type = 'footfall upkeep' AND datname = %s"
+        )
+        wait_for(lambda: not self.db.rows(query, [self.name]), "the worker to leave", 600)

@@ -122,5 +122,6 @@ ABOUT_EVENTS = [
     Question("by event", dimension="event"),
     Question("by a prop, one event", {"event": "purchase"}, dimension="props.plan"),
     Question("top sources, one prop", {"props.plan": "team"}, dimension="source"),
-    Question("funnel to an event", steps=[{"path": "/"}, {"event": "signup"}]),
+    # windowFunnel loses visitors where one hit matches two steps, so these exclude each other.
+    Question("funnel to an event", steps=[{"path": "/", "event": None}, {"event": "signup"}]),
 ]
