@@ -18,3 +18,16 @@ def test_can_be_dropped_and_created_again(db):
     db.execute("DROP EXTENSION footfall")
     db.execute("CREATE EXTENSION footfall")
     assert db.row(count_objects) == before
+
+
+def test_every_public_object_explains_itself(db):
+    objects = db.rows(
+        """SELECT object.identity, obj_description(objid, classid::regclass::text)
+           FROM pg_depend, pg_identify_object(classid, objid, 0) AS object
+           WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'footfall')
+             AND deptype = 'e'
+             AND object.schema IN ('footfall', 'footfall_api', 'pg_catalog')
+             AND object.type ~ 'function|aggregate|procedure|view|table|operator$'"""
+    )
+    assert len(objects) > 50
+    assert [name for name, comment in objects if not comment] == []
