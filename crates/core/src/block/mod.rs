@@ -23,7 +23,7 @@ use crate::{
     Error, Result,
     field::{Facet, Field},
     metrics::Metrics,
-    store::{Buffer, Column, Hashes, Part, PartId, Shelf, Store},
+    store::{Buffer, Column, Hashes, LONGEST, Part, PartId, Shelf, Store},
     time::{Day, Days},
 };
 
@@ -168,7 +168,14 @@ pub struct Block {
 
 impl Block {
     pub fn open(shelf: Shelf, part: Part) -> Result<Self> {
-        Ok(Self { day: Day(part.key() as i32), shelf, head: part.value(0)?, part })
+        let head: Head = part.value(0)?;
+        // Scans size their memory by these.
+        let Metrics { visitors, visits, pageviews, events, .. } = head.sum.metrics;
+        let counts = [visitors, visits, pageviews, events, head.sum.identified];
+        if head.content == Content::Detail && counts.iter().any(|count| *count > LONGEST as u64) {
+            return Err(BROKEN);
+        }
+        Ok(Self { day: Day(part.key() as i32), shelf, head, part })
     }
 
     pub fn has_detail(&self) -> bool {

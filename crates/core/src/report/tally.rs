@@ -15,7 +15,7 @@ use crate::{
     block::Section,
     field::{Facet, Field},
     metrics::Metrics,
-    store::Buffer,
+    store::{Buffer, LONGEST},
 };
 
 /// The group of each row of a block. A code is a small number that stands for a value.
@@ -72,6 +72,7 @@ impl Tally {
 
     #[cold]
     fn new_slot(&mut self, code: u32) -> u32 {
+        assert!(code as usize <= LONGEST, "a block has a number that no dictionary reaches");
         self.slots.resize(self.slots.len().max(code as usize + 1), 0);
         self.codes.push((code, false));
         self.cells.push(Cell::default());

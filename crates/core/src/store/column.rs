@@ -16,7 +16,7 @@ const CHUNK: usize = BitPacker4x::BLOCK_LEN;
 /// The bytes that one bit of width takes in a chunk.
 const PLANE: usize = CHUNK / 8;
 const ENTRY: usize = 8;
-const LONGEST: usize = 1 << 28;
+pub const LONGEST: usize = 1 << 28;
 const BROKEN: Error = Error::Corrupt("a column is broken");
 
 /// Describes the last chunk. A directory describes the others, unless the

@@ -9,7 +9,7 @@ mod part;
 use std::ops::RangeInclusive;
 
 pub use cache::set_cache_size;
-pub use column::{Buffer, Column, ColumnWriter, Cursor};
+pub use column::{Buffer, Column, ColumnWriter, Cursor, LONGEST};
 pub use hashes::Hashes;
 pub use overlay::Overlay;
 pub use part::{Body, Part, PartId};

@@ -1,0 +1,94 @@
+//! The stored format, against golden bytes. `docs/storage.md` describes it.
+//!
+//! Once a version is released its file never changes: a new format gets a new version and a new file.
+
+use std::{fmt::Write, path::PathBuf, rc::Rc};
+
+use footfall_core::{
+    archive::Archive,
+    fold::Scope,
+    site::{Identity, Site},
+    store::{Part, PartId, Shelf},
+    time::DAY,
+    upkeep::tidy,
+};
+
+use crate::{
+    damage::Stored,
+    support::{Random, answers, empty, fold, site, traffic},
+};
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn bytes(hex: &str) -> Vec<u8> {
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+fn golden(name: &str, written: &str) -> String {
+    let path = PathBuf::from_iter([env!("CARGO_MANIFEST_DIR"), "tests/golden", name]);
+    if std::env::var_os("FOOTFALL_WRITE_GOLDEN").is_some() {
+        std::fs::write(&path, written).unwrap();
+    }
+    std::fs::read_to_string(path).unwrap()
+}
+
+/// A line for each part: its shelf, key, head and body.
+fn dump(archive: &Archive) -> String {
+    let mut lines = String::new();
+    for (index, shelf) in Shelf::ALL.into_iter().enumerate() {
+        let parts = archive.store.list(shelf, i64::MIN..=i64::MAX).unwrap();
+        let mut parts: Vec<_> =
+            parts.iter().map(|part| (part.key(), hex(part.head()), hex(&part.body()))).collect();
+        parts.sort();
+        parts
+            .iter()
+            .for_each(|(key, head, body)| writeln!(lines, "{index},{key},{head},{body}").unwrap());
+    }
+    lines
+}
+
+fn restore(site: &Rc<Site>, lines: &str) -> Archive {
+    let archive = empty(site);
+    for (line, id) in lines.lines().zip(0..) {
+        let [shelf, key, head, body] = line.split(',').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let part = Part::stored(
+            key.parse().unwrap(),
+            PartId(id),
+            bytes(head),
+            Box::new(Stored(bytes(body))),
+        );
+        archive.store.insert(Shelf::ALL[shelf.parse::<usize>().unwrap()], &part.unwrap());
+    }
+    archive
+}
+
+#[test]
+fn version_1_is_written_and_read_as_published() {
+    for (identity, name) in [(Identity::Daily, "daily"), (Identity::Pearson, "pearson")] {
+        let site = site(identity);
+        let batches = traffic(&site, &mut Random(9), 200, DAY as usize / 2);
+        let inbox: String = batches[..10].iter().map(|batch| hex(batch) + "\n").collect();
+        assert!(
+            inbox == golden(&format!("1-{name}-inbox.txt"), &inbox),
+            "the inbox's format has changed"
+        );
+
+        let mut archive = empty(&site);
+        fold(&mut archive, &batches, Scope::UPKEEP).unwrap();
+        let expected = answers(&archive).unwrap();
+        for state in ["open", "forgotten"] {
+            let written = dump(&archive);
+            let published = golden(&format!("1-{name}-{state}.txt"), &written);
+            assert!(
+                answers(&restore(&site, &published)).unwrap() == expected,
+                "{state} days read otherwise"
+            );
+            assert!(written == published, "the format of {state} days has changed");
+            tidy(&archive, 0).unwrap();
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The engine without Postgres, on a store in memory.
+
+mod damage;
+mod folding;
+mod format;
+mod support;
