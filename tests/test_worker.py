@@ -1,0 +1,40 @@
+"""The background worker starts itself, does all the upkeep, and leaves."""
+
+from support.system import wait_for
+
+WORKERS = """SELECT count(*) FROM pg_stat_activity
+    WHERE backend_type = 'footfall upkeep' AND datname = current_database()"""
+# Unlike status, this wakes no worker.
+WAITING = "SELECT count(*) FROM footfall_store.inbox"
+
+
+def test_it_waits_for_an_open_transaction_then_folds_forgets_and_leaves(new_cluster):
+    db = new_cluster({"footfall.forget_after": 0}).create_database()
+    db.execute("SELECT footfall.add_site('example.com')")
+    writer = db.connect(autocommit=False)
+    writer.execute(
+        "SELECT footfall.record_hit('example.com', '/', ip => '203.0.113.7', at => '2025-06-01')"
+    )
+    wait_for(lambda: db.value(WORKERS) == 1)
+    db.execute("SELECT pg_sleep(2.5)")
+    assert db.value(WORKERS) == 1
+    writer.commit()
+
+    wait_for(lambda: db.value(WORKERS) == 0)
+    assert db.value(WAITING) == 0
+    assert db.value("SELECT count(*) FROM footfall_store.open_days") == 0
+    assert db.rows("SELECT pageviews, visitors FROM footfall.site_daily") == [(1, 1)]
+
+
+def test_one_broken_site_holds_up_no_other(new_cluster):
+    db = new_cluster().create_database()
+    db.execute("SELECT footfall.add_site('broken'), footfall.add_site('sound')")
+    db.execute(
+        "INSERT INTO footfall_store.inbox SELECT min(id), 1, 0, 'x' FROM footfall_store.sites"
+    )
+    db.execute("SELECT footfall.record_hit('sound', '/')")
+    wait_for(lambda: db.value(WAITING) == 1)
+    error = db.value("SELECT last_error FROM footfall_store.upkeep")
+    assert error.startswith('site "broken": stored data is corrupt')
+    assert db.value("SELECT footfall.pageviews('sound')") == 1
+    assert db.value("SELECT last_error FROM footfall.status") == error
