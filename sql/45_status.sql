@@ -75,11 +75,17 @@ BEGIN
         'hits get no place from footfall.geo_database: ' || footfall_store.geo_error(),
         footfall_store.logging_warning(),
         footfall_store.snapshot_warning()];
-    hits_without_address := 0;
-    FOR counts IN SELECT * FROM footfall_store.addresses LOOP
-        hits_without_address := hits_without_address + counts.without_address;
-        warnings := warnings || footfall_store.address_warnings(counts);
-    END LOOP;
+    BEGIN
+        hits_without_address := 0;
+        FOR counts IN SELECT * FROM footfall_store.addresses LOOP
+            hits_without_address := hits_without_address + counts.without_address;
+            warnings := warnings || footfall_store.address_warnings(counts);
+        END LOOP;
+    -- This view must answer above all when a site cannot be read.
+    EXCEPTION WHEN data_corrupted OR invalid_parameter_value THEN
+        hits_without_address := NULL;
+        warnings := warnings || SQLERRM;
+    END;
     warnings := array_remove(warnings, NULL);
 END
 $$;

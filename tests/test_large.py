@@ -4,7 +4,8 @@ import pytest
 
 EXPECTED = """
     WITH marked AS (
-        SELECT *, coalesce(at - lag(at) OVER (PARTITION BY ip ORDER BY at) >= '15 min', true) AS starts
+        SELECT *,
+            coalesce(at - lag(at) OVER (PARTITION BY ip ORDER BY at) >= '15 min', true) AS starts
         FROM raw)
     SELECT count(DISTINCT ip), count(*) FILTER (WHERE starts), count(*) FROM marked"""
 

@@ -5,7 +5,8 @@ import pytest
 
 TRAFFIC = """
     SELECT footfall.record_hit('example.com', '/page/' || n % 7, ip => '203.0.113.' || n % 40,
-        country => (ARRAY['DE', 'FI'])[1 + n % 40 % 2], at => current_date - 10 + n * interval '7 min')
+        country => (ARRAY['DE', 'FI'])[1 + n % 40 % 2],
+        at => current_date - 10 + n * interval '7 min')
     FROM generate_series(0, 599) AS n"""
 SHELVES = ["open_days", "days", "words", "buckets"]
 
@@ -111,7 +112,8 @@ def test_erasing_needs_its_days(site):
 def test_a_visitor_is_exported_and_forgotten(site):
     site.execute(
         """SELECT footfall.record_hit('example.com', '/' || who, visitor => who, event => event,
-            props => jsonb_build_object('note', who || '-note'), at => now() - days * interval '1 day')
+            props => jsonb_build_object('note', who || '-note'),
+            at => now() - days * interval '1 day')
         FROM unnest('{first,second}'::text[]) who, unnest('{NULL,buy}'::text[]) event,
             generate_series(0, 2) days"""
     )

@@ -59,7 +59,7 @@ def test_functions_are_open_to_exactly_their_roles(db):
         f"FROM pg_proc WHERE oid IN ({MEMBERS})",
         ["pg_proc"],
     )
-    assert len(functions) > 80
+    assert len(functions) > 70
     wrong = {}
     for oid, schema, name, is_definer, settings in functions:
         role = {

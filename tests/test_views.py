@@ -59,9 +59,10 @@ def test_conditions_give_the_rows_that_they_would_give_of_a_table(sites):
     matched = 0
     for view, conditions in CONDITIONS.items():
         for condition in conditions:
-            rows = f"SELECT row::text FROM {{}} AS row WHERE {condition} ORDER BY 1"
-            narrowed = sites.rows(rows.format(f"footfall.{view}"))
-            whole = sites.rows(rows.format(f"(SELECT * FROM footfall.{view} OFFSET 0)"))
+            narrowed, whole = (
+                sites.rows(f"SELECT row::text FROM {source} AS row WHERE {condition} ORDER BY 1")
+                for source in [f"footfall.{view}", f"(SELECT * FROM footfall.{view} OFFSET 0)"]
+            )
             assert narrowed == whole, condition
             matched += bool(whole)
     assert matched == sum(map(len, CONDITIONS.values())) - 3
