@@ -16,7 +16,7 @@ BEGIN
 END
 $$;
 
--- Postgres lets anyone call a new function. That is right only for the pure ones of schema footfall.
+-- Postgres lets anyone call a new function. That is right only for the pure ones that are meant for users.
 DO $$
 DECLARE
     routine regprocedure;
@@ -28,7 +28,7 @@ BEGIN
         -- Every aggregate is marked immutable, so it is its step that tells.
         LEFT JOIN pg_aggregate a ON a.aggfnoid = p.oid
         LEFT JOIN pg_proc step ON step.oid = a.aggtransfn
-        WHERE n.nspname <> 'footfall' OR coalesce(step.provolatile, p.provolatile) <> 'i'
+        WHERE n.nspname NOT IN ('footfall', 'pg_catalog') OR coalesce(step.provolatile, p.provolatile) <> 'i'
     LOOP
         EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', routine);
     END LOOP;
