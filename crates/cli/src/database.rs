@@ -69,6 +69,14 @@ impl Database {
         Err(first_error.expect("every mode has an attempt"))
             .context("cannot connect to the database")
     }
+
+    /// Gives up a connection, and asks Postgres to stop what it may still be doing on it.
+    pub fn abandon(&self, client: Client) {
+        if !client.is_closed() {
+            let (token, tls) = (client.cancel_token(), self.tls.clone());
+            tokio::spawn(async move { token.cancel_query(tls).await });
+        }
+    }
 }
 
 /// Completes `config` from the environment, as libpq does.

@@ -43,6 +43,16 @@ pub struct Options {
     demo: Option<u16>,
 }
 
+impl Options {
+    /// Where users reach a server that listens on `address`.
+    pub fn origin(&self, mut address: SocketAddr) -> String {
+        if address.ip().is_unspecified() {
+            address.set_ip([127, 0, 0, 1].into());
+        }
+        self.public_url.clone().unwrap_or_else(|| format!("http://{address}"))
+    }
+}
+
 fn origin(text: &str) -> Result<String> {
     let uri: Uri = text.parse()?;
     ensure!(matches!(uri.scheme_str(), Some("http" | "https")), "it must begin with https://");
@@ -63,20 +73,17 @@ struct Dashboard {
 type App = Arc<Dashboard>;
 
 /// The dashboard's routes. It also starts what runs beside them.
-pub fn start(options: &Options, database: Database, mut address: SocketAddr) -> Result<Router> {
+pub fn start(options: &Options, database: Database, address: SocketAddr) -> Result<Router> {
     let mailer = Mailer::new(&options.mail)?;
     ensure!(
         mailer.is_none() || options.public_url.is_some(),
         "--smtp-url needs --public-url, for the links in the mail"
     );
-    if address.ip().is_unspecified() {
-        address.set_ip([127, 0, 0, 1].into());
-    }
     let app = Arc::new(Dashboard {
         store: Store::new(database),
         mailer,
         public_url: options.public_url.clone(),
-        origin: options.public_url.clone().unwrap_or_else(|| format!("http://{address}")),
+        origin: options.origin(address),
     });
     tokio::spawn(greet(app.clone(), options.demo));
 

@@ -133,7 +133,9 @@ impl Writer {
     }
 
     fn give_up(&mut self, error: &anyhow::Error) {
-        self.client = None;
+        if let Some(client) = self.client.take() {
+            self.database.abandon(client);
+        }
         self.metrics.set_database_up(false);
         let message = format!("{}{}", describe(error), remedy(error));
         if self.trouble.as_ref().is_none_or(|(last, _)| *last != message) {

@@ -31,6 +31,12 @@ const LARGEST_HEAD: usize = 64 * 1024;
 /// first and never sends a beacon into a closing connection.
 const LONGEST_IDLE: Duration = Duration::from_secs(75);
 
+pub struct Terms {
+    /// For a request to arrive whole.
+    pub request_time: Duration,
+    pub keep_alive: bool,
+}
+
 #[derive(Clone, Copy)]
 enum Phase {
     /// Sending an answer, or waiting for the next request.
@@ -72,7 +78,7 @@ pub async fn serve(
     stream: TcpStream,
     peer: IpAddr,
     router: Router,
-    request_time: Duration,
+    Terms { request_time, keep_alive }: Terms,
     mut stopping: watch::Receiver<()>,
 ) {
     _ = stream.set_nodelay(true);
@@ -89,6 +95,7 @@ pub async fn serve(
     let mut connection = pin!(
         http1::Builder::new()
             .half_close(true)
+            .keep_alive(keep_alive)
             .max_buf_size(LARGEST_HEAD)
             .serve_connection(TokioIo::new(Watched { stream, progress }), service)
     );

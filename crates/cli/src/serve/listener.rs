@@ -8,15 +8,24 @@ use axum::Router;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio::sync::{Semaphore, watch};
 
-use super::connection;
+use super::connection::{self, Terms};
 
 /// The standard 128 would drop connections in a burst of page loads.
 const BACKLOG: u32 = 4096;
+/// Descriptors left for the database's connections and the like.
+const SPARE_FILES: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub connections: u32,
     pub request_time: Duration,
+}
+
+/// Raises the limit on open files, often just 1,024, and says how many connections it allows.
+pub fn affordable(wanted: u32) -> u32 {
+    let needed = u64::from(wanted) + SPARE_FILES;
+    let allowed = rlimit::increase_nofile_limit(needed).unwrap_or(needed).min(needed);
+    allowed.saturating_sub(SPARE_FILES).max(1) as u32
 }
 
 pub async fn bind(address: &str) -> io::Result<TcpListener> {
@@ -44,9 +53,11 @@ pub async fn serve(
         match accepted {
             Ok((stream, peer)) => {
                 let (router, stopping) = (router.clone(), stopping.clone());
+                // Browsers keep idle connections open, which must not take every slot.
+                let keep_alive = slots.available_permits() >= limits.connections as usize / 2;
+                let terms = Terms { request_time: limits.request_time, keep_alive };
                 tokio::spawn(async move {
-                    connection::serve(stream, peer.ip(), router, limits.request_time, stopping)
-                        .await;
+                    connection::serve(stream, peer.ip(), router, terms, stopping).await;
                     drop(slot);
                 });
             }

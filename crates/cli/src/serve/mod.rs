@@ -82,7 +82,7 @@ pub async fn run(options: Options) -> Result<()> {
     }
 
     let limits = listener::Limits {
-        connections: options.max_connections,
+        connections: listener::affordable(options.max_connections),
         request_time: Duration::from_secs(options.request_timeout.into()),
     };
     let (stop, stopping) = watch::channel(());
@@ -94,7 +94,7 @@ pub async fn run(options: Options) -> Result<()> {
     }
     let server = tokio::spawn(listener::serve(socket, router, limits, stopping));
     eprintln!("footfall: listening on http://{address}");
-    tokio::spawn(tag::print(pool, format!("http://{address}")));
+    tokio::spawn(tag::print(pool, options.dashboard.origin(address)));
 
     tokio::select! {
         _ = terminate.recv() => {}

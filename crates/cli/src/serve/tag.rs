@@ -10,7 +10,7 @@ pub async fn print(pool: Pool, base_url: String) {
     // A role that only writes cannot list the sites, and a site's name works as well as its token.
     let mut sites = first_sites(&pool).await.unwrap_or_default();
     if sites.is_empty() {
-        sites.push(("a site".into(), "NAME-OR-TOKEN".into()));
+        sites.push(("a site, with its name or token".into(), "example.com".into()));
     }
     for (name, token) in sites {
         eprintln!(
