@@ -3,6 +3,8 @@
 //! SQL declares every function (see `sql/`). Most `unsafe` is in the wrappers of `pg`.
 
 mod access;
+mod api;
+mod beacon;
 mod counter;
 mod edit;
 mod error;
@@ -29,5 +31,6 @@ pgrx::pg_module_magic!();
 pub extern "C-unwind" fn _PG_init() {
     error::init();
     settings::init();
+    beacon::init();
     sites::init();
 }

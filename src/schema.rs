@@ -16,5 +16,6 @@ extension_sql_file!("../sql/35_upkeep.sql", name = "upkeep", requires = ["record
 extension_sql_file!("../sql/40_views.sql", name = "views", requires = ["upkeep"]);
 extension_sql_file!("../sql/45_status.sql", name = "status", requires = ["views"]);
 extension_sql_file!("../sql/50_reports.sql", name = "reports", requires = ["status"]);
-extension_sql_file!("../sql/70_dashboard.sql", name = "dashboard", requires = ["reports"]);
+extension_sql_file!("../sql/60_api.sql", name = "api", requires = ["reports"]);
+extension_sql_file!("../sql/70_dashboard.sql", name = "dashboard", requires = ["api"]);
 extension_sql_file!("../sql/99_finish.sql", name = "finish", finalize);
