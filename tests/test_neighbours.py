@@ -4,6 +4,7 @@ import psycopg
 import pytest
 
 from support.database import Database
+from support.fronts import serve
 from support.ledger import SITE, check_ledger, open_ledger, under_load, worker_pid, write_some
 from support.system import free_port, running, tool, unprivileged, wait_for
 
@@ -39,6 +40,13 @@ def test_everything_works_through_a_transaction_pooler(db, pooled):
     # A lock left on a pooled connection would keep the worker out.
     wait_until_folded(db)
     assert check_ledger(pooled) == load.acknowledged
+
+
+def test_the_server_works_through_a_transaction_pooler(db, pooled, program, scratch):
+    db.execute("SELECT footfall.add_site('example.com', public_counts => true)")
+    with serve(program, pooled.url, scratch, "--collector-only") as front:
+        assert {front.beacon("example.com").status for _ in range(10)} == {200}
+        assert front.get("/rpc/views?site=example.com").json()["pageviews"] == 10
 
 
 def test_two_databases_record_and_fold_apart(new_db):
