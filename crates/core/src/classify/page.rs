@@ -105,10 +105,11 @@ pub fn normal_path(text: &str) -> String {
     let (path, rest) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
     let mut normal = String::new();
     push_path(path, &mut normal);
-    push_decoded(
-        rest,
-        if rest.starts_with('?') { RESERVED_IN_QUERY } else { RESERVED_IN_PATH },
-        &mut normal,
-    );
+    // A route may follow the query, and have a query of its own.
+    let mut reserved = RESERVED_IN_PATH;
+    for piece in rest.split_inclusive(['?', '#']) {
+        push_decoded(piece, reserved, &mut normal);
+        reserved = if piece.ends_with('?') { RESERVED_IN_QUERY } else { RESERVED_IN_PATH };
+    }
     cut(&normal).into()
 }
