@@ -12,6 +12,7 @@ use footfall_core::{
     inbox::Batch,
     record::{self, Target},
     site::SiteId,
+    transfer::ImportedHit,
 };
 use pgrx::prelude::*;
 
@@ -46,6 +47,8 @@ pub fn with_core<T>(work: impl FnOnce(&mut record::Recorder) -> T) -> T {
 pub struct Recorder {
     batches: BTreeMap<SiteId, Batch>,
     held: usize,
+    /// Gives outcomes, and writes nothing.
+    is_dry: bool,
 }
 
 impl Recorder {
@@ -94,6 +97,10 @@ impl Recorder {
         let outcome = with_core(|core| {
             record(core, Target { site: &site, zone: &zone, batch, now: pg::now(), at })
         });
+        if self.is_dry {
+            self.batches.clear();
+            return outcome;
+        }
         self.held += batch.size() - before;
         if batch.size() >= LARGEST_BATCH || batch.calls() >= 1 << 15 {
             self.held -= batch.size();
@@ -172,6 +179,29 @@ fn record_hits(fcinfo: pg_sys::FunctionCallInfo) -> Vec<&'static str> {
     })
 }
 
+#[pg_extern(sql = false)]
+fn import_hits(site: &str, hits: &[u8], dry_run: bool) -> Answer {
+    sites::current(site).unwrap_or_else(|| sites::unknown(site));
+    let mut outcomes = BTreeMap::new();
+    let mut import = |recorder: &mut Recorder| {
+        for hit in ImportedHit::unpack(hits) {
+            let hit = hit.or_raise();
+            let outcome = recorder.record(site, Some(hit.at), |core, to| core.imported(to, &hit));
+            *outcomes.entry(outcome).or_default() += 1;
+        }
+    };
+    match dry_run {
+        true => import(&mut Recorder { is_dry: true, ..Recorder::default() }),
+        false => Recorder::run(import),
+    }
+    tally(&outcomes)
+}
+
+fn tally(outcomes: &BTreeMap<Outcome, u64>) -> Answer {
+    let outcomes = outcomes.iter().map(|(outcome, hits)| (outcome.name(), hits));
+    Answer(datum::of_json(&serde_json::json!(outcomes.collect::<BTreeMap<_, _>>()).to_string()))
+}
+
 #[derive(Default)]
 struct RecordAll {
     recorder: Recorder,
@@ -195,6 +225,5 @@ fn record_all_result(fcinfo: pg_sys::FunctionCallInfo) -> Answer {
     // SAFETY: this aggregate's state is a RecordAll.
     let state: &mut RecordAll = unsafe { Call(fcinfo).state() };
     state.recorder.flush();
-    let outcomes = state.outcomes.iter().map(|(outcome, hits)| (outcome.name(), hits));
-    Answer(datum::of_json(&serde_json::json!(outcomes.collect::<BTreeMap<_, _>>()).to_string()))
+    tally(&state.outcomes)
 }

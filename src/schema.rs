@@ -18,4 +18,5 @@ extension_sql_file!("../sql/45_status.sql", name = "status", requires = ["views"
 extension_sql_file!("../sql/50_reports.sql", name = "reports", requires = ["status"]);
 extension_sql_file!("../sql/60_api.sql", name = "api", requires = ["reports"]);
 extension_sql_file!("../sql/70_dashboard.sql", name = "dashboard", requires = ["api"]);
+extension_sql_file!("../sql/80_imports.sql", name = "imports", requires = ["dashboard"]);
 extension_sql_file!("../sql/99_finish.sql", name = "finish", finalize);

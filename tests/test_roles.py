@@ -29,7 +29,8 @@ FUNCTIONS = {
     SITE_READER: "summary timeseries breakdown funnel pageviews page_of visitor_number",
     ADMIN: """add_site alter_site remove_site add_query_sensor add_referrer_sensor alter_sensor
         remove_sensor add_goal remove_goal grant_site revoke_site reset_visitors erase
-        forget_visitor export_visitor import_totals check_integrity""",
+        forget_visitor export_visitor import_totals check_integrity
+        import_hits import_marks add_import_marks""",
 }
 # Views call these with the rights of whoever reads them. Nobody can name them.
 BEHIND_VIEWS = {"may_read": SITE_READER, "may_read_all": SITE_READER, "status": READER}

@@ -1,6 +1,6 @@
 //! Turns a recording call into entries of a batch. The address ends here.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use crate::{
     buckets::Call,
@@ -11,6 +11,7 @@ use crate::{
     pearson,
     site::{Identity, Site},
     time::{DAY, Day, Zone},
+    transfer::ImportedHit,
 };
 
 /// 1 January 1990.
@@ -76,12 +77,27 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn hit(&mut self, mut target: Target, raw: &RawHit) -> Outcome {
+    pub fn hit(&mut self, target: Target, raw: &RawHit) -> Outcome {
+        self.record(target, raw, None)
+    }
+
+    pub fn imported(&mut self, target: Target, hit: &ImportedHit) -> Outcome {
+        self.record(target, &hit.raw, Some(hit))
+    }
+
+    fn record(&mut self, mut target: Target, raw: &RawHit, known: Option<&ImportedHit>) -> Outcome {
         target.attempt(|target, moment| {
             let site = target.site;
             let address = self.classifier.classify(site, raw, &mut self.values)?;
+            known.map_or(Ok(()), |known| known.amend(site, &mut self.values))?;
+            let session = known.map_or("", |known| known.session);
             let mut visitor = match (address, site.identity) {
-                (None, _) => Visitor::Nobody,
+                (None, _) if session.is_empty() => Visitor::Nobody,
+                (None, _) => Visitor::Daily(site.daily_hash(
+                    moment.day,
+                    Ipv6Addr::UNSPECIFIED.into(),
+                    session,
+                )),
                 (Some(address), Identity::Pearson) => {
                     Visitor::Bucket(target.push_call(moment, address))
                 }

@@ -1,13 +1,20 @@
 //! Hits as `footfall import` sends them: raw, or with some of their fields already known.
 
+use std::iter::repeat;
+
 use serde::{Deserialize, Serialize};
 
-use crate::field::Facet;
-use crate::hit::RawHit;
+use crate::classify::cut;
+use crate::field::{Facet, Field, Values};
+use crate::hit::{Outcome, RawHit};
+use crate::site::Site;
 use crate::{Error, Result};
 
 /// The first byte of every batch, so that a program and an extension that differ say so.
 pub const VERSION: u8 = 1;
+
+/// The facets that may be given. The others follow from a raw hit without loss.
+pub const KNOWN: [Facet; 3] = [Facet::Page, Facet::Origin, Facet::Client];
 
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct ImportedHit<'a> {
@@ -27,6 +34,28 @@ pub struct ImportedHit<'a> {
 impl<'a> ImportedHit<'a> {
     pub fn pack(&self, out: &mut Vec<u8>) {
         postcard::to_io(self, out).expect("a vector takes any bytes");
+    }
+
+    /// Puts what is already known of the hit in place of what has been classified.
+    pub(crate) fn amend(&self, site: &Site, values: &mut Values) -> Result<(), Outcome> {
+        for facet in KNOWN.into_iter().filter(|&facet| !self.facets[facet as usize].is_empty()) {
+            let given = self.facets[facet as usize].split(Values::END).map(cut);
+            let fields: Vec<_> = given.chain(repeat("")).take(facet.fields().len()).collect();
+            if facet == Facet::Page && (fields[0].is_empty() || !fields[1].starts_with('/')) {
+                return Err(Outcome::InvalidUrl);
+            }
+            values.set(facet, &fields);
+        }
+        if !self.sensors.is_empty() {
+            let names: Vec<String> = serde_json::from_str(self.sensors).unwrap_or_default();
+            let sensors = site.sensors.iter().filter(|sensor| names.contains(&sensor.name));
+            let ids: Vec<_> = sensors.map(|sensor| sensor.id.to_string()).collect();
+            let [event, props] = [Field::Event, Field::Props]
+                .map(|it| values.get(it).unwrap_or_default().to_owned());
+            let ids = if event.is_empty() { ids.join(",") } else { String::new() };
+            values.set(Facet::Action, &[&event, &props, &ids]);
+        }
+        Ok(())
     }
 
     /// The hits of a batch.

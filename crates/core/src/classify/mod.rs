@@ -25,6 +25,7 @@ pub use link::normal_host;
 pub use page::page_of;
 pub use path_rules::parse_path_rules;
 pub use robots::is_bot;
+pub(crate) use text::cut;
 
 use crate::field::{Facet, Field, Values};
 use crate::hit::{Outcome, RawHit};
