@@ -8,6 +8,7 @@ import pytest
 
 from support.cluster import Cluster
 from support.system import ROOT, server_folder, tool
+from support.transfer import Transfer
 
 # No test cuts the power, and a killed process loses nothing that it has written.
 NO_WAITING_FOR_DISK = {"fsync": "off"}
@@ -99,3 +100,10 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=tool("chromium"))
+
+
+@pytest.fixture
+def transfer(program, db, tmp_path):
+    """Imports into, and exports from, a database with the site example.com."""
+    db.execute("SELECT footfall.add_site('example.com')")
+    return Transfer(program, db, tmp_path)

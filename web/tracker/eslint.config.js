@@ -4,6 +4,9 @@ import globals from "globals";
 export default [
   { ignores: ["*.min.js"] },
   js.configs.recommended,
-  { files: ["tracker.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  {
+    files: ["tracker.js", "stand-in.js"],
+    languageOptions: { sourceType: "script", globals: globals.browser },
+  },
   { files: ["minify*.js"], languageOptions: { globals: globals.node } },
 ];

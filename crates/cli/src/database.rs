@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -35,8 +36,13 @@ pub struct Database {
 impl Database {
     /// Reads the connection string and its certificates, without connecting.
     pub fn new(options: &Options) -> Result<Self> {
-        let (rest, mut ssl) = conninfo::split_ssl(&options.database_url);
-        let mut config: Config = rest.parse().context("cannot read --database-url")?;
+        Self::at(&options.database_url, "--database-url")
+    }
+
+    /// The same for a connection string that another option has given.
+    pub fn at(url: &str, option: &str) -> Result<Self> {
+        let (rest, mut ssl) = conninfo::split_ssl(url);
+        let mut config: Config = rest.parse().with_context(|| format!("cannot read {option}"))?;
         ssl.fill_from(|name| std::env::var(name).ok());
         fill_defaults(&mut config)?;
         let mode = tls::Mode::of(&ssl)?;
@@ -77,6 +83,25 @@ impl Database {
             tokio::spawn(async move { token.cancel_query(tls).await });
         }
     }
+}
+
+pub struct Site {
+    pub name: String,
+    pub token: String,
+    pub time_zone: String,
+}
+
+/// The site with this name or token.
+pub async fn find_site(client: &Client, site: &str) -> Result<Site> {
+    let sql = "SELECT site, token::text, time_zone FROM footfall.sites
+               WHERE lower($1) IN (lower(site), token::text)";
+    let rows = client.query_typed(sql, &[(&site, Type::TEXT)]).await;
+    let Some(row) = rows.context("cannot read footfall's sites")?.pop() else {
+        bail!(
+            "there is no site \"{site}\"; footfall.sites lists them, and footfall.add_site adds one"
+        )
+    };
+    Ok(Site { name: row.try_get(0)?, token: row.try_get(1)?, time_zone: row.try_get(2)? })
 }
 
 /// Completes `config` from the environment, as libpq does.

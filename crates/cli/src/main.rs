@@ -2,6 +2,8 @@
 
 mod dashboard;
 mod database;
+mod export;
+mod import;
 mod serve;
 
 use std::process::ExitCode;
@@ -16,6 +18,10 @@ enum Command {
     Serve(serve::Options),
     /// Print a link with which a user of the dashboard sets a new password
     ResetLink(dashboard::links::ResetOptions),
+    /// Record access logs, files of hits, and other products' history
+    Import(import::Options),
+    /// Write a site's hits as CSV or JSON Lines
+    Export(export::Options),
 }
 
 #[tokio::main]
@@ -23,6 +29,8 @@ async fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Serve(options) => serve::run(options).await,
         Command::ResetLink(options) => dashboard::links::print_reset(options).await,
+        Command::Import(options) => import::run(options).await,
+        Command::Export(options) => export::run(options).await,
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -68,6 +68,8 @@ columns! {
     Bot "bot",
     ReferrerScheme "referrer_scheme",
     Location "location",
+    // Umami's table of events.
+    EventType "event_type",
     // Daily totals.
     Dimension "dimension",
     Value "value",

@@ -88,7 +88,7 @@ fn is_json(column: Column) -> bool {
 
 /// A spreadsheet would run a cell that starts so. The apostrophe is here to keep it reversible.
 fn needs_guard(text: &str) -> bool {
-    text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n', '\''])
+    text.trim_start().starts_with(['=', '+', '-', '@', '\''])
 }
 
 /// A cell that a spreadsheet takes as text.

@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use chrono::{DateTime, Utc};
 use footfall_core::field::{Facet, Values};
 use footfall_core::hit::RawHit;
-use footfall_core::transfer::ImportedHit;
+use footfall_core::transfer::{ImportedHit, KNOWN};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use siphasher::sip::SipHasher13;
 
@@ -45,6 +45,10 @@ impl HitMaker {
             goatcounter::rewrite(row)?;
         }
         let row = &*row;
+        // Umami's links, pixels and measurements.
+        if matches!(row.get(Column::EventType), "3" | "4" | "5") {
+            return Err(Skip::Ignored("not_a_hit"));
+        }
         let (method, target) = request(row)?;
         if row.has(Column::Request) || row.has(Column::Method) || is_status(row.get(Column::Status))
         {
@@ -94,7 +98,6 @@ impl HitMaker {
     }
 
     fn take_exported<'a>(&'a mut self, row: &'a Row, hit: &mut ImportedHit<'a>) {
-        const KNOWN: [Facet; 3] = [Facet::Page, Facet::Origin, Facet::Client];
         for facet in KNOWN {
             let fields: Vec<_> = facet.fields().map(|field| row.get(Column::of(field))).collect();
             self.values.set(facet, &fields);

@@ -6,6 +6,7 @@ use anyhow::Result;
 use axum::body::Body;
 use axum::http::header;
 use axum::response::IntoResponse;
+use footfall_formats::export::guarded;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -81,11 +82,7 @@ fn lines<'a>(records: impl IntoIterator<Item = Vec<Cow<'a, str>>>) -> Result<Vec
 fn cell(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
-        // A spreadsheet would run these as formulas.
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-            format!("'{text}").into()
-        }
-        Value::String(text) => text.into(),
+        Value::String(text) => guarded(text),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" ").into(),
         other => other.to_string().into(),
     }

@@ -5,7 +5,8 @@ pub mod collector;
 mod connection;
 mod listener;
 mod metrics;
-pub mod routes;
+pub mod others;
+mod routes;
 mod tag;
 mod upkeep;
 
@@ -77,6 +78,7 @@ pub async fn run(options: Options) -> Result<()> {
     }
 
     let mut router = routes::public(collector.clone(), pool.clone(), metrics.clone());
+    router = router.merge(others::routes(collector.clone()));
     if !options.collector_only {
         router = router.merge(dashboard::start(&options.dashboard, database, address)?);
     }

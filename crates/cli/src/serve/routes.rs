@@ -75,12 +75,16 @@ pub fn gif() -> Response {
 }
 
 async fn tracker() -> impl IntoResponse {
+    script(TRACKER)
+}
+
+pub fn script(source: &'static str) -> impl IntoResponse {
     let headers = [
         (header::CONTENT_TYPE, "text/javascript; charset=utf-8"),
         (header::CACHE_CONTROL, "public, max-age=86400"),
         (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
     ];
-    (headers, TRACKER)
+    (headers, source)
 }
 
 #[derive(Deserialize)]
