@@ -18,6 +18,10 @@ from .system import ROOT, free_port, running, tool, wait_for
 CONFIG = ROOT / "pgrx-config"
 JWT_SECRET = "a secret for tests that is long enough"
 FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+CHROME = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/140.0.0.0 Safari/537.36"
+)
 Headers = Mapping[str, str]
 
 

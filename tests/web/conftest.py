@@ -1,14 +1,17 @@
 """One database with both fronts, shared by the tests of a file. Each test has its own site."""
 
 import itertools
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
-from support.fronts import nginx, postgrest, serve, writer_url
-from support.system import server_folder
+from support.fronts import CHROME, nginx, postgrest, serve, writer_url
+from support.system import ROOT, server_folder
 
 NUMBERS = itertools.count(1)
+TRACKER = (ROOT / "web/tracker/tracker.min.js").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +56,48 @@ class Site:
 @pytest.fixture
 def site(web):
     return Site(web.db)
+
+
+class Pages(ThreadingHTTPServer):
+    """A web site. `html` maps a path to its page, and `*` stands for all others."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), PageHandler)
+        self.html = {"/own.js": TRACKER}
+        self.asked = []
+        # Chromium resolves every name under localhost to loopback by itself.
+        self.url = f"http://shop.localhost:{self.server_port}"
+
+
+class PageHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        path = self.path.split("?")[0]
+        self.send_response(200)
+        self.send_header("Content-Type", "text/javascript" if ".js" in path else "text/html")
+        self.end_headers()
+        self.wfile.write(self.server.html.get(path, self.server.html.get("*", "")).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def pages():
+    with Pages() as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that notes its posts and its console, and in which nothing may throw."""
+    with browser.new_context(user_agent=CHROME, screen={"width": 1920, "height": 1080}) as context:
+        tab = context.new_page()
+        tab.posts, tab.console, errors = [], [], []
+        tab.on("request", lambda request: request.method == "GET" or tab.posts.append(request))
+        tab.on("console", lambda message: tab.console.append(message.text))
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+        assert errors == []

@@ -1,64 +1,12 @@
 """The tracker in Chromium, on a page of another origin than the front's."""
 
 import socket
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support.system import ROOT, free_port, running, tool, wait_for
-
-CHROME = (
-    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
-    "Chrome/140.0.0.0 Safari/537.36"
-)
-TRACKER = (ROOT / "web/tracker/tracker.min.js").read_text()
-
-
-class Pages(ThreadingHTTPServer):
-    """A web site. `html` maps a path to its page, and `*` stands for all others."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), PageHandler)
-        self.html = {"/own.js": TRACKER}
-        self.asked = []
-        # Chromium resolves every name under localhost to loopback by itself.
-        self.url = f"http://shop.localhost:{self.server_port}"
-
-
-class PageHandler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        path = self.path.split("?")[0]
-        self.send_response(200)
-        self.send_header("Content-Type", "text/javascript" if ".js" in path else "text/html")
-        self.end_headers()
-        self.wfile.write(self.server.html.get(path, self.server.html.get("*", "")).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def pages():
-    with Pages() as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def page(browser):
-    """A tab that notes its posts and its console, and in which nothing may throw."""
-    with browser.new_context(user_agent=CHROME, screen={"width": 1920, "height": 1080}) as context:
-        tab = context.new_page()
-        tab.posts, tab.console, errors = [], [], []
-        tab.on("request", lambda request: request.method == "GET" or tab.posts.append(request))
-        tab.on("console", lambda message: tab.console.append(message.text))
-        tab.on("pageerror", lambda error: errors.append(error))
-        yield tab
-        assert errors == []
+from support.fronts import CHROME
+from support.system import free_port, running, tool, wait_for
 
 
 def tag(front, site, attributes="", script="/tracker.js"):
