@@ -23,6 +23,7 @@ class Pair:
     ours: str
     theirs: str
     exact: str | None = None
+    is_ordered: bool = True
 
 
 def pair_of(dataset: Dataset, question: Question, days: int) -> Pair:
@@ -54,7 +55,7 @@ class Comparison:
     def check(self, pair: Pair) -> Answer:
         ours = answer_of(self.db.dicts(pair.ours))
         exact = answer_of(self.peer.dicts(pair.exact or pair.theirs))
-        agree = is_equal(ours, exact)
+        agree = is_equal(ours, exact) if pair.is_ordered else ours == exact
         if agree and pair.exact not in (None, pair.theirs):
             agree = is_close(ours, answer_of(self.peer.dicts(pair.theirs)), UNIQ_ERROR)
         both = f"{str(ours)[:1500]}\n  against {str(exact)[:1500]}"

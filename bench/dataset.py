@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -132,8 +132,11 @@ class Dataset:
             staging.fill(self.db, "staging", _RAW, itertools.chain([first], more))
             yield
 
-    def record(self, statement: str) -> Loading:
-        """Starts from a new extension, runs `statement` over the raw hits, and folds them."""
+    def record(self, statement: str, transactions: int = 1) -> Loading:
+        """Starts from a new extension, runs `statement` over the raw hits, and folds them.
+
+        With several transactions, one after another, the worker folds while the next is recorded.
+        """
         db = self.db
         self._forget("footfall")
         db.execute("DROP EXTENSION IF EXISTS footfall CASCADE; CREATE EXTENSION footfall")
@@ -143,11 +146,13 @@ class Dataset:
         )
         loading = Loading()
         for _ in self.staged():
+            parts = self._parts(transactions)
             db.execute("CHECKPOINT")
             db.close()
             with peak_memory(self.bench.cluster) as peak:
                 db.execute("SELECT 'connected'")
-                loading.record_seconds += seconds(lambda: db.execute(statement))
+                for part in parts:
+                    loading.record_seconds += seconds(partial(db.execute, statement + part))
                 loading.fold_seconds += seconds(lambda: db.execute("SELECT footfall.maintain()"))
             loading.peak_mb = max(loading.peak_mb, peak.mb)
         self._settle()
@@ -155,6 +160,15 @@ class Dataset:
         expected = sum(int((b.numbers["action"] == 0).sum()) for b in self.workload.batches())
         self.bench.check(stored == expected, f"{self.name}: {stored} page views of {expected}")
         return loading
+
+    def _parts(self, count: int) -> list[str]:
+        """Conditions that cut the staging table into so many runs of pages."""
+        pages = self.db.value("SELECT pg_relation_size('staging') / 8192")
+        ends = [-(-pages * part // count) for part in range(count + 1)]
+        return [
+            f" WHERE ctid >= '({start},0)' AND ctid < '({end},0)'"
+            for start, end in itertools.pairwise(ends)
+        ]
 
     def forget_days(self) -> None:
         self.db.execute("SET footfall.forget_after = 0")

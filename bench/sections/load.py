@@ -9,6 +9,8 @@ from ..dataset import RECORD_ALL, Dataset
 from ..table import Table, at_least, at_most, figure
 from ..workload import SHAPES
 
+TRANSACTIONS = 20
+
 
 def run(bench: Bench) -> None:
     for dataset in bench.datasets():
@@ -23,7 +25,7 @@ def _load(bench: Bench, dataset: Dataset) -> None:
     hits = dataset.workload.hits
     sample, umami_rate, umami_bytes = bench.umami_loading
     clickhouse_bytes = dataset.clickhouse.size() / hits
-    loading = dataset.record(RECORD_ALL)
+    loading = dataset.record(RECORD_ALL, TRANSACTIONS)
     loaded = dataset.sizes()
     dataset.forget_days()
     forgotten = dataset.sizes()
@@ -35,7 +37,8 @@ def _load(bench: Bench, dataset: Dataset) -> None:
     table = Table(
         f"Loading: {dataset.title}",
         *["Work", "footfall", "ClickHouse", "Umami"],
-        note=f"Recording took {figure(loading.record_seconds)} s and folding "
+        note=f"One connection recorded {TRANSACTIONS} transactions in "
+        f"{figure(loading.record_seconds)} s, and what the worker had not folded by then took "
         f"{figure(loading.fold_seconds)} s. Umami recorded a sample of {sample:,} hits. "
         f"The largest tables, in bytes a hit when loaded and when forgotten: {largest}.",
     )

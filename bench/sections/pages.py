@@ -22,8 +22,9 @@ def _pairs(dataset: Dataset) -> list[Pair]:
     pairs = [
         Pair(
             "one day's pages",
-            f"SELECT path AS key, {ours} AND day = '{day}' ORDER BY path",
-            f"SELECT path AS key, {theirs} AND toDate(at) = '{day}' GROUP BY path ORDER BY path",
+            f"SELECT path AS key, {ours} AND day = '{day}'",
+            f"SELECT path AS key, {theirs} AND toDate(at) = '{day}' GROUP BY path",
+            is_ordered=False,
         ),
         Pair(
             "pageviews() of the site",

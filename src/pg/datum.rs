@@ -49,7 +49,7 @@ pub unsafe fn text<'a>(datum: Datum) -> Cow<'a, str> {
     // SAFETY: as above.
     let bytes = unsafe { bytes(datum) };
     // Only SQL_ASCII lets invalid bytes in, and checking is much faster than mending.
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// # Safety
@@ -96,7 +96,7 @@ pub fn of_value(value: Value, kind: pg_sys::Oid) -> Option<Datum> {
             number.into_datum()
         }
         (Value::Float(number), pg_sys::FLOAT8OID) => number.into_datum(),
-        (Value::Text(text), pg_sys::TEXTOID) => text.into_datum(),
+        (Value::Text(text), pg_sys::TEXTOID) => Some(of_bytes(text.as_bytes())),
         (Value::Texts(texts), pg_sys::TEXTARRAYOID) => texts.into_datum(),
         (Value::Json(json), pg_sys::JSONBOID) => Some(of_json(&json)),
         (Value::Day(day), pg_sys::DATEOID) => (day.0 - EPOCH_DAYS).into_datum(),

@@ -124,7 +124,11 @@ fn without_scheme(text: &str) -> Option<&str> {
 }
 
 fn bare_name(host: &str) -> Option<&str> {
-    let name = host.trim_end_matches('.').trim_start_matches("www.");
+    // Several times faster than trim_start_matches, which first sets up a search.
+    let mut name = host.trim_end_matches('.');
+    while let Some(rest) = name.strip_prefix("www.") {
+        name = rest;
+    }
     (1..=MAX_HOST).contains(&name.len()).then_some(name)
 }
 

@@ -130,9 +130,9 @@ impl Tally {
         level: Level,
         keys: &Keys,
         scan: &Scan,
-    ) -> Result<Buffer> {
-        Ok(match keys {
-            Keys::Same(code) => Buffer::collect(std::iter::repeat_n(self.slot(*code), rows.len())),
+    ) -> Result<Slots> {
+        Ok(Slots::Each(match keys {
+            Keys::Same(code) => return Ok(Slots::Same(self.slot(*code))),
             Keys::Table { level: own, rows: places, codes } => {
                 let places = if *own == level {
                     gather(places, rows)
@@ -154,14 +154,14 @@ impl Tally {
                 *rows = Buffer::collect(pairs.iter().map(|pair| pair.0));
                 Buffer::collect(pairs.iter().map(|pair| self.slot(pair.1)))
             }
-        })
+        }))
     }
 
     /// `size` gives the hits and the events of a row, from its place and its visit's length.
     fn add(
         &mut self,
         scan: &Scan,
-        slots: &[u32],
+        slots: &Slots,
         visits: &[u32],
         size: impl Fn(usize, u32) -> (u32, u32) + Copy,
     ) -> Result<()> {
@@ -185,8 +185,8 @@ impl Tally {
                 }
             });
         }
-        for (at, slot) in slots.iter().enumerate().skip(counted) {
-            let (metrics, events) = (&mut self.cells[*slot as usize].metrics, size(at, 1).1);
+        for at in counted..visits.len() {
+            let (metrics, events) = (&mut self.cells[slots.get(at)].metrics, size(at, 1).1);
             metrics.events += u64::from(events);
             metrics.pageviews += u64::from(1 - events);
         }
@@ -203,9 +203,23 @@ impl Tally {
     }
 }
 
+enum Slots {
+    Same(u32),
+    Each(Buffer),
+}
+
+impl Slots {
+    fn get(&self, at: usize) -> usize {
+        match self {
+            Self::Same(slot) => *slot as usize,
+            Self::Each(slots) => slots[at] as usize,
+        }
+    }
+}
+
 /// The slot and visit of each selected row, and the columns of the block's visits.
 struct Rows<'a> {
-    slots: &'a [u32],
+    slots: &'a Slots,
     visits: &'a [u32],
     visitors: &'a [u32],
     first_hits: &'a [u32],
@@ -226,24 +240,37 @@ impl Rows<'_> {
         let (visitors, count) = (self.visitors, self.visitors.len());
         let (starts, ends) = (&self.first_hits[..count], &self.first_hits[1..][..count]);
         let seconds = &self.seconds[..count];
-        let rows = self.slots[span.clone()].iter().zip(&self.visits[span.clone()]);
-        for (at, (slot, visit)) in span.zip(rows) {
-            let (slot, visit) = (*slot as usize, *visit as usize);
-            let (cell, visitor) = (&mut cells[slot], visitors[visit]);
+        let first_stamp = self.stamp;
+        let mut add = |cell: &mut Cell, slot: usize, at: usize, visit: usize| {
+            let visitor = visitors[visit];
             let length = ends[visit].wrapping_sub(starts[visit]);
             let (hits, events) = size(at, length);
             cell.metrics.events += u64::from(events);
             cell.metrics.pageviews += u64::from(hits.wrapping_sub(events));
 
-            let stamp = self.stamp + visit as u64;
+            let stamp = first_stamp + visit as u64;
             let is_new = u64::from(std::mem::replace(&mut cell.last_visit, stamp) != stamp);
             cell.metrics.visits += is_new;
             cell.metrics.bounces += is_new & u64::from(length == 1);
             cell.metrics.visit_seconds += is_new * u64::from(seconds[visit]);
 
-            let stamp = self.stamp + u64::from(visitor);
+            let stamp = first_stamp + u64::from(visitor);
             let is_new = std::mem::replace(&mut cell.last_visitor, stamp) != stamp;
             meet(&mut cell.metrics, slot, visitor, is_new);
+        };
+        let rows = span.clone().zip(&self.visits[span.clone()]);
+        match self.slots {
+            Slots::Same(slot) => {
+                // A copy stays in registers.
+                let (slot, mut cell) = (*slot as usize, cells[*slot as usize]);
+                rows.for_each(|(at, visit)| add(&mut cell, slot, at, *visit as usize));
+                cells[slot] = cell;
+            }
+            Slots::Each(slots) => {
+                for ((at, visit), slot) in rows.zip(&slots[span]) {
+                    add(&mut cells[*slot as usize], *slot as usize, at, *visit as usize);
+                }
+            }
         }
     }
 }
