@@ -22,7 +22,7 @@ from .workload import SHAPES, Workload
 
 # One cluster holds footfall and the peers that live in Postgres, so they share these.
 SETTINGS = {
-    "shared_buffers": "2GB",
+    "shared_buffers": "4GB",
     "effective_cache_size": "8GB",
     "max_wal_size": "16GB",
     "checkpoint_timeout": "1h",

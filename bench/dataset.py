@@ -147,6 +147,8 @@ class Dataset:
         loading = Loading()
         for _ in self.staged():
             parts = self._parts(transactions)
+            # Umami's sample is read from shared buffers too. A plain scan would bypass them.
+            db.execute("SELECT count(*) FROM staging" + self._parts(1)[0])
             db.execute("CHECKPOINT")
             db.close()
             with peak_memory(self.bench.cluster) as peak:

@@ -76,6 +76,11 @@ impl ColumnWriter {
         if self.chunk.is_empty() {
             return Vec::new();
         }
+        // Most columns of a small day are one number.
+        if self.length == 0 && self.chunk.iter().all(|value| *value == self.chunk[0]) {
+            let header = Header { length: self.chunk.len(), least: self.chunk[0], width: None };
+            return encode(&header, Vec::with_capacity(16));
+        }
         let last_start = self.packed.len();
         let (least, width) = self.pack();
         let header = Header { length: self.length, least, width: self.varies.then_some(width) };
