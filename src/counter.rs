@@ -3,10 +3,9 @@
 use std::ffi::{CStr, CString};
 
 use footfall_core::counter::Counter;
-use pgrx::prelude::*;
-use pgrx::{Internal, PgMemoryContexts};
+use pgrx::{Internal, prelude::*};
 
-use crate::error::OrRaise;
+use crate::{error::OrRaise, pg::call::Call};
 
 fn decode(bytes: &[u8]) -> Counter {
     Counter::from_bytes(bytes).or_raise()
@@ -50,29 +49,19 @@ fn count_at(
 
 #[pg_extern(sql = false)]
 fn counter_sum_step(
-    mut state: Internal,
+    state: Internal,
     counter: Option<&[u8]>,
-    call: pg_sys::FunctionCallInfo,
+    fcinfo: pg_sys::FunctionCallInfo,
 ) -> Internal {
-    if let Some(counter) = counter.map(decode) {
-        let mut context = std::ptr::null_mut();
-        // SAFETY: only this function makes the state, as a Counter in the aggregate's own memory.
-        let sum = unsafe {
-            assert!(
-                pg_sys::AggCheckCallContext(call, &raw mut context) != 0,
-                "not in an aggregate"
-            );
-            PgMemoryContexts::For(context)
-                .switch_to(|_| std::ptr::from_mut(state.get_or_insert_default::<Counter>()))
-                .as_mut()
-        };
-        sum.expect("the state was just made").merge(&counter).or_raise();
-    }
-    state
+    let Some(counter) = counter else { return state };
+    // SAFETY: this aggregate's state is a Counter.
+    let sum: &mut Counter = unsafe { Call(fcinfo).state() };
+    sum.merge(&decode(counter)).or_raise();
+    Some(pg_sys::Datum::from(std::ptr::from_mut(sum))).into()
 }
 
 #[pg_extern(sql = false)]
 fn counter_sum_result(state: Internal) -> Option<Vec<u8>> {
-    // SAFETY: the state comes from counter_sum_step.
+    // SAFETY: this aggregate's state is a Counter.
     unsafe { state.get::<Counter>() }.map(Counter::to_bytes)
 }
