@@ -4,11 +4,13 @@ FOOTFALL_SEEDS=200 tries more histories than the usual few.
 """
 
 import os
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from random import Random
 from zoneinfo import ZoneInfo, available_timezones
 
+import psycopg
 import pytest
 
 from model import traffic
@@ -99,6 +101,23 @@ def test_forgetting_changes_only_later_hits(manual_db, seed):
     play_and_check(driver, past_hits(driver.random, 300), [driver.forget])
     driver.forget()
     check(driver)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_without_detail_a_report_is_right_or_says_so(manual_db, seed):
+    driver = start(manual_db, 7000 + seed)
+    play(driver, past_hits(driver.random, 300), [])
+    driver.alter(keep_detail=timedelta(days=30))
+    driver.forget()
+    check_views(driver, detail=False)
+    answers = Counter()
+    for _ in range(150):
+        try:
+            check_reports(driver, 1)
+            answers["right"] += 1
+        except psycopg.DataError as error:
+            answers["expired" if "only totals" in str(error) else str(error)] += 1
+    assert answers.keys() == {"right", "expired"}
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])

@@ -44,16 +44,16 @@ def run(bench: Bench) -> None:
         caught = db.column(RECORD, [crawlers]).count("bot")
 
     theirs = {agent: _by_ua_parser(agent) for agent in agents}
-    note = (
-        f"{visits.total():,} visits with {len(agents):,} user agents; {len(crawlers):,} crawlers."
-    )
-    table = Table("User agents", "Agreement", "Distinct user agents, %", note=note)
+    note = f"The browsers are those of {visits.total():,} visits."
+    table = Table("User agents", "Agreement on", "User agents", "Of those, differing", note=note)
     for index, name in enumerate(["browser", "browser_version", "os"]):
         alike = [agent for agent in ours if ours[agent][index] == theirs[agent][index]]
         share = 100 * sum(visits[agent] for agent in alike) / visits.total()
-        table.add(name, 100 * len(alike) / len(agents), goal=at_least(share, 99, "% of visits"))
-    table.add("browsers that are counted", 100 * len(ours) / len(agents))
-    table.add("crawlers that are bots", 100 * caught / len(crawlers))
+        table.add(
+            name, len(agents), len(agents) - len(alike), goal=at_least(share, 99, "% of visits")
+        )
+    table.add("a browser is no bot", len(agents), len(agents) - len(ours))
+    table.add("a crawler is a bot", len(crawlers), len(crawlers) - caught)
     bench.show(table)
 
 

@@ -24,9 +24,9 @@ FAMILIES = {
 }
 
 
-def check_views(driver):
+def check_views(driver, detail=True):
     hits = driver.site.hits()
-    for check in [_counters, _days, _totals, _hits, _visits, _ignored, _live]:
+    for check in [_counters, _days, _totals, _ignored, _live] + [_hits, _visits] * detail:
         check(driver, hits)
     check_buckets(driver)
     assert driver.db.rows("SELECT * FROM footfall.check_integrity(%s)", [driver.name]) == []

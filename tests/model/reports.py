@@ -143,7 +143,8 @@ def funnel(hits, steps, first_day, last_day, filters):
     in_range = select(hits, first_day, last_day, {})
     fitting = [{id(hit) for hit in matching(in_range, step)} for step in steps]
     reached = defaultdict(int)
-    for hit in matching(in_range, filters):
+    # Days come in order, and so do instants unless the zone was changed.
+    for hit in sorted(matching(in_range, filters), key=lambda hit: hit.day):
         if hit.visit:
             done = reached[hit.visit.visitor]
             reached[hit.visit.visitor] += done < len(steps) and id(hit) in fitting[done]
