@@ -38,6 +38,6 @@ export const SITE_TABS: Route[] = [
   { path: "live", title: "Live", audience: "guest", screen: Live },
   { path: "sensors", title: "Sensors", audience: "guest", screen: Sensors },
   { path: "visits", title: "Visits", audience: "viewer", screen: Visits },
-  { path: "buckets", title: "Bucket counter", audience: "viewer", screen: Buckets },
+  { path: "buckets", title: "Buckets", audience: "viewer", screen: Buckets },
   { path: "settings", title: "Settings", audience: "admin", screen: Settings },
 ];

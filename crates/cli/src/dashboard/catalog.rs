@@ -84,6 +84,13 @@ fn counters(active: &str, filters: &str) -> String {
     )
 }
 
+/// The days and the filter that keep the hits less than a visit's timeout ago. Times are whole
+/// seconds, and `from` is inclusive.
+const ACTIVE: &str = "$today::date - 1, $today::date, (
+    SELECT jsonb_build_object('at', jsonb_build_object(
+        'from', date_trunc('second', now()) - visit_timeout + interval '1 second'))
+    FROM footfall.sites WHERE site = $site)";
+
 #[rustfmt::skip]
 fn of_today() -> Vec<Report> {
     let overview = "SELECT * FROM footfall.overview WHERE site = $site";
@@ -100,12 +107,9 @@ fn of_today() -> Vec<Report> {
     let sensor_hours = hours("
         SELECT hour, entries FROM footfall.sensor_hourly WHERE site = $site AND sensor = $sensor");
     // Those who are active, in a visit that the sensor counted.
-    let sensor = counters("
-        SELECT visitors FROM footfall.sites, footfall.summary($site, $today::date - 1, $today::date,
-            jsonb_build_object(
-                'visit_has', jsonb_build_object('sensor', $sensor),
-                'at', jsonb_build_object('from', now() - visit_timeout)))
-        WHERE site = $site",
+    let sensor = counters(
+        &format!("SELECT visitors FROM footfall.summary($site, {ACTIVE}
+            || jsonb_build_object('visit_has', jsonb_build_object('sensor', $sensor)))"),
         "jsonb_build_object('sensor', $sensor)",
     );
 
@@ -124,10 +128,13 @@ fn of_today() -> Vec<Report> {
         report("active_pages", Guest, "
             SELECT host, path, active_visitors FROM footfall.active_pages WHERE site = $site
             ORDER BY active_visitors DESC, path, host LIMIT $top::int"),
+        report("active_sources", Guest, format!("
+            SELECT value AS source, visitors AS active_visitors
+            FROM footfall.breakdown($site, 'source', {ACTIVE}, top => $top::int) WHERE visitors > 0")),
     ]
 }
 
-/// These show single visitors, so a share link does not reach them.
+/// These show single visitors or the site's set-up, so a share link does not reach them.
 #[rustfmt::skip]
 fn of_visitors() -> Vec<Report> {
     vec![
@@ -139,6 +146,9 @@ fn of_visitors() -> Vec<Report> {
             WHERE site = $site AND day >= $today::date - 1 AND ($search IS NULL
                 OR strpos(lower(concat_ws(' ', source, array_to_string(paths, ' '))), lower($search)) > 0)
             ORDER BY started_at DESC, visit DESC LIMIT $top::int OFFSET $skip::int"),
+        report("ignored_today", Viewer, "
+            SELECT reason, hits FROM footfall.ignored_daily
+            WHERE site = $site AND day = $today::date ORDER BY hits DESC"),
         report("buckets", Viewer, "
             SELECT hash, last_seen AT TIME ZONE $zone AS last_seen, visitors,
                 now() - last_seen <= bucket_timeout AS busy

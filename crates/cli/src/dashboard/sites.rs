@@ -16,6 +16,7 @@ use super::{App, reports};
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/api/zones", get(zones))
+        .route("/api/status", get(status))
         .route("/api/sites", get(overview).post(add))
         .route("/api/share/{share}", get(describe))
         .route("/api/sites/{site}", get(describe).patch(alter).delete(remove))
@@ -44,6 +45,10 @@ async fn zones(State(app): State<App>, _: Admin) -> Answer {
         WHERE name ~ '^(UTC$|(Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific)/)'
         ORDER BY name <> 'UTC', name";
     json_text(app.store.list(sql, &[]).await?)
+}
+
+async fn status(State(app): State<App>, _: Admin) -> Answer {
+    json_text(app.store.object("SELECT warnings FROM footfall.status", &[]).await?)
 }
 
 async fn overview(

@@ -2,7 +2,11 @@
 const KEY = "footfall-theme";
 
 export function applyTheme(): void {
-  document.documentElement.style.colorScheme = localStorage.getItem(KEY) ?? "";
+  try {
+    document.documentElement.style.colorScheme = localStorage.getItem(KEY) ?? "";
+  } catch {
+    // A browser that forbids storage keeps the system's scheme.
+  }
 }
 
 export function toggleTheme(): void {

@@ -1,4 +1,5 @@
 // A whole breakdown, to search and page through.
+import { dateRange } from "../lib/format";
 import { hrefWith, navigate } from "../lib/location";
 import type { BreakdownRow } from "../lib/types";
 import { useReport } from "../site/context";
@@ -29,7 +30,11 @@ export function Details({ dimension }: { dimension: string }) {
     metricColumn("avg_visit_seconds", "optional"),
   ];
   return (
-    <Dialog wide title={title} onClose={() => navigate(hrefWith(NO_LIST))}>
+    <Dialog
+      wide
+      title={`${title}: ${dateRange(period.from, period.to)}`}
+      onClose={() => navigate(hrefWith(NO_LIST))}
+    >
       <div class="toolbar">
         <Search label="Search" />
         <Download report="breakdown" params={whole} />

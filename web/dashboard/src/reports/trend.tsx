@@ -20,14 +20,22 @@ interface Step {
   tick: (period: string) => string;
   label: (period: string) => string;
   lastDay?: (first: string) => string;
+  strides?: number[];
 }
 
 const STEPS = {
-  minute: { offered: [1, 1], usual: 0, tick: format.clock, label: format.dayAndClock },
+  minute: {
+    offered: [1, 1],
+    usual: 0,
+    strides: [60, 120, 180, 240, 360, 720],
+    tick: format.clock,
+    label: format.dayAndClock,
+  },
   hour: { offered: [1, 31], usual: 2, tick: format.clock, label: format.dayAndClock },
   day: {
     offered: [2, 1100],
     usual: 100,
+    strides: [1, 2, 3, 7, 14, 28, 56, 112, 224, 448],
     tick: format.dayMonth,
     label: format.weekdayDate,
     lastDay: (first) => first,
@@ -142,7 +150,11 @@ function Series() {
   const step: Step = STEPS[stepName];
   const request = { ...params, step: stepName, compare: period.compare };
   const series = useReport<SeriesRow>("timeseries", request, every);
-  const tick = stepName === "hour" && period.days > 2 ? format.dayMonth : step.tick;
+  // Many hours are labelled by their days.
+  const { tick, strides }: Pick<Step, "tick" | "strides"> =
+    stepName === "hour" && period.days > 2
+      ? { tick: format.dayMonth, strides: [24, 48, 72, 168, 336] }
+      : step;
 
   const zoom = (row?: SeriesRow) => {
     const first = row?.period.slice(0, 10);
@@ -155,6 +167,7 @@ function Series() {
         <Chart
           title={`${METRICS[metric].title} by ${stepName}`}
           ticks={rows.map((row) => tick(row.period))}
+          strides={strides}
           format={METRICS[metric].format}
           unfinished={period.to >= today}
           current={{

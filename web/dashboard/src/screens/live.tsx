@@ -1,3 +1,4 @@
+import { withParams } from "../lib/api";
 import { count } from "../lib/format";
 import { hrefWith, Link, navigate, query } from "../lib/location";
 import { useReport, useSite } from "../site/context";
@@ -13,9 +14,19 @@ interface ActivePage {
   active_visitors: number;
 }
 
+const pageLink = ({ host, path }: ActivePage, all: ActivePage[]) => ({
+  href: hrefWith({ url: `https://${host}${path}` }),
+  text: all.every((page) => page.host === host) ? path : host + path,
+});
+
 export function Live() {
+  const { home, first_day } = useSite();
   const url = query().get("url") ?? "";
-  if (useSite().first_day === null) return <FirstHit />;
+  if (first_day === null) return <FirstHit />;
+  const sourceLink = ({ source }: { source: string; active_visitors: number }) => ({
+    href: withParams(home, { period: "today", "is.source": source }),
+    text: source,
+  });
   const find = (event: SubmitEvent) => {
     event.preventDefault();
     const pasted = new FormData(event.currentTarget as HTMLFormElement).get("url");
@@ -29,7 +40,7 @@ export function Live() {
           name="url"
           defaultValue={url}
           aria-label="A page's URL"
-          placeholder="Paste a page's URL to follow it alone"
+          placeholder="Paste a page's URL"
           autocapitalize="off"
         />
         <button class="button">Show page</button>
@@ -42,35 +53,52 @@ export function Live() {
       <section class="card" aria-label="Today">
         <Today key={url} url={url} />
       </section>
-      <ActivePages />
+      <div class="panels">
+        <Active title="Active pages" column="Page" report="active_pages" link={pageLink} />
+        <Active title="Active sources" column="Source" report="active_sources" link={sourceLink} />
+      </div>
     </>
   );
 }
 
-function ActivePages() {
-  const pages = useReport<ActivePage>("active_pages", { top: 12 }, 1000);
+interface ActiveProps<Row> {
+  title: string;
+  column: string;
+  report: string;
+  link: (row: Row, all: Row[]) => { href: string; text: string };
+}
+
+function Active<Row extends { active_visitors: number }>({
+  title,
+  column,
+  report,
+  link,
+}: ActiveProps<Row>) {
+  const active = useReport<Row>(report, { top: 10 }, 1000);
   return (
     <section class="card panel">
       <header>
-        <h2>Active pages</h2>
-        <Download report="active_pages" />
+        <h2>{title}</h2>
+        <Download report={report} />
       </header>
-      <Await loaded={pages}>
+      <Await loaded={active}>
         {(rows) => {
           if (!rows.length) return <Empty title="Nobody is on the site right now" />;
-          const oneHost = rows.every(({ host }) => host === rows[0]?.host);
-          const page = ({ host, path }: ActivePage) => (
-            <Link href={hrefWith({ url: `https://${host}${path}` })}>
-              {oneHost ? path : host + path}
-            </Link>
-          );
+          const name = (row: Row) => {
+            const { href, text } = link(row, rows);
+            return (
+              <Link href={href} title={text}>
+                {text}
+              </Link>
+            );
+          };
           return (
             <Table
-              label="Active pages"
+              label={title}
               rows={rows}
               share={shareOfMost(rows, (row) => row.active_visitors)}
               columns={[
-                { title: "Page", cell: page },
+                { title: column, cell: name },
                 { title: "Visitors", class: "number", cell: (row) => count(row.active_visitors) },
               ]}
             />

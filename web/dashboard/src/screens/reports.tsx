@@ -43,7 +43,7 @@ const PANELS: (PanelSpec | "map")[] = [
   },
   {
     id: "events",
-    title: "Events",
+    title: "Activity",
     tabs: { event: "Events", prop: "Props", weekday: "Weekdays", hour_of_day: "Hours" },
   },
 ];

@@ -1,4 +1,5 @@
 import { send, useApi } from "../lib/api";
+import { plural } from "../lib/format";
 import { navigate } from "../lib/location";
 import { siteHome, useSite } from "../site/context";
 import { ScriptTag } from "../site/script-tag";
@@ -130,6 +131,15 @@ function pathRules(text: string): Record<string, string> {
   return Object.fromEntries(rules);
 }
 
+/** 00:15:00 as "15 minutes", which Postgres reads as well. */
+const inWords = (interval: string): string =>
+  interval.replace(/(\d+):(\d+):(\d+)$/, (whole, ...parts: string[]) => {
+    const words = ["hour", "minute", "second"].map(
+      (unit, at) => Number(parts[at]) && plural(Number(parts[at]), unit),
+    );
+    return words.filter(Boolean).join(" ") || whole;
+  });
+
 /** Postgres reads a bare number as seconds, which nobody who types "30" means. */
 function interval(values: Values, name: string): string {
   const text = values.text(name);
@@ -176,12 +186,12 @@ function Counting({ settings }: { settings: SiteSettings }) {
         <TextField
           label="A visit ends after"
           name="visit_timeout"
-          initial={settings.visit_timeout}
+          initial={inWords(settings.visit_timeout)}
         />
         <TextField
           label="A bucket is free after"
           name="bucket_timeout"
-          initial={settings.bucket_timeout}
+          initial={inWords(settings.bucket_timeout)}
         />
       </div>
       <Field label="Path rules" hint="One a line: a pattern, and the path to count in its place.">

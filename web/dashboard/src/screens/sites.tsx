@@ -1,5 +1,5 @@
 import { useApi, withParams } from "../lib/api";
-import { count } from "../lib/format";
+import { capitalized, count } from "../lib/format";
 import { Link } from "../lib/location";
 import { useSession } from "../lib/session";
 import { siteHome } from "../site/context";
@@ -25,7 +25,8 @@ export function Sites() {
   const pages = paging(24);
   const { search } = pages.params;
   const sites = useApi<Overview[]>(withParams("/api/sites", pages.params), 5000);
-  const none = admin
+  const warnings = useApi<{ warnings: string[] | null }>(admin ? "/api/status" : null).data?.warnings;
+const none = admin
     ? "Add your first site to get its script tag."
     : "An admin can give you access to a site.";
   return (
@@ -60,6 +61,7 @@ export function Sites() {
           </>
         )}
       </Await>
+{warnings?.map((warning) => <p key={warning} class="note warning">{capitalized(warning)}</p>)}
     </>
   );
 }

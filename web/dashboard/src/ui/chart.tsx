@@ -16,6 +16,7 @@ export interface Line {
 interface Props {
   title: string;
   ticks: string[];
+  strides?: number[];
   format: Format;
   current: Line;
   previous?: Line;
@@ -25,6 +26,8 @@ interface Props {
   /** Controls beside the legend. */
   children?: ComponentChildren;
 }
+
+const STRIDES = [1, 2, 3, 4, 6, 8, 12, 24, 48, 96, 192, 384, 768];
 
 function series({ ticks, current: { values }, previous, unfinished }: Props): uPlot.AlignedData {
   const last = values.findLastIndex((value) => value != null);
@@ -38,12 +41,13 @@ function series({ ticks, current: { values }, previous, unfinished }: Props): uP
 }
 
 export function Chart(props: Props) {
-  const { title, ticks, format, current, previous, onPick, children } = props;
+  const { title, ticks, strides = STRIDES, format, current, previous, onPick, children } = props;
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const [cursor, setCursor] = useState<number | null>(null);
   const latest: Drawing = {
     ticks,
+    strides,
     axis: format === count ? compact : format,
     whole: format === count,
   };

@@ -17,7 +17,8 @@ export function Dialog({ title, wide, onClose, children }: Props) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("input, select")?.focus();
+    // On a phone, the keyboard that a focused field brings up would hide the dialog.
+if (matchMedia("(hover: hover)").matches) element?.querySelector<HTMLElement>("input, select")?.focus();
     return () => element?.close();
   }, []);
   return (

@@ -4,6 +4,8 @@ import type { Format } from "../lib/format";
 
 export interface Drawing {
   ticks: string[];
+  /** How many points may lie between two labelled ones. */
+  strides: number[];
   axis: Format;
   /** Whether the axis counts things, and so has no use for fractions. */
   whole: boolean;
@@ -53,7 +55,7 @@ export function createPlot(
           gap: 8,
           space: 76,
           grid: { show: false },
-          incrs: [1, 2, 3, 4, 6, 7, 12, 14, 24, 30, 60, 120, ...multiples([2.4, 4.8, 9.6], 2, 6)],
+          incrs: () => drawing().strides,
           values: (_, splits) => splits.map((index) => drawing().ticks[index] ?? ""),
         },
         {
