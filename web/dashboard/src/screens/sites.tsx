@@ -25,8 +25,9 @@ export function Sites() {
   const pages = paging(24);
   const { search } = pages.params;
   const sites = useApi<Overview[]>(withParams("/api/sites", pages.params), 5000);
-  const warnings = useApi<{ warnings: string[] | null }>(admin ? "/api/status" : null).data?.warnings;
-const none = admin
+  const warnings = useApi<{ warnings: string[] | null }>(admin ? "/api/status" : null).data
+    ?.warnings;
+  const none = admin
     ? "Add your first site to get its script tag."
     : "An admin can give you access to a site.";
   return (
@@ -61,7 +62,11 @@ const none = admin
           </>
         )}
       </Await>
-{warnings?.map((warning) => <p key={warning} class="note warning">{capitalized(warning)}</p>)}
+      {warnings?.map((warning) => (
+        <p key={warning} class="note warning">
+          {capitalized(warning)}
+        </p>
+      ))}
     </>
   );
 }

@@ -5,10 +5,10 @@ import { Empty } from "../ui/states";
 import { useReport, useSite } from "./context";
 
 const REASONS: Record<string, string> = {
-bot: "the browser looked like a robot",
-wrong_host: "the page's host is not among the accepted hosts",
-ignored_network: "the address is in an ignored network",
-blocked_referrer: "the referrer is blocked",
+  bot: "the browser looked like a robot",
+  wrong_host: "the page's host is not among the accepted hosts",
+  ignored_network: "the address is in an ignored network",
+  blocked_referrer: "the referrer is blocked",
 };
 
 export function ScriptTag() {
@@ -19,7 +19,11 @@ export function ScriptTag() {
 /** Stands in for the reports until the first hit arrives. */
 export function FirstHit() {
   const { site, token } = useSite();
-const ignored = useReport<{ reason: string; hits: number }>("ignored_today", token ? {} : null, 2000);
+  const ignored = useReport<{ reason: string; hits: number }>(
+    "ignored_today",
+    token ? {} : null,
+    2000,
+  );
   if (!token)
     return <Empty title="No hits yet">Reports appear here with the first page view.</Empty>;
   return (
@@ -33,9 +37,12 @@ const ignored = useReport<{ reason: string; hits: number }>("ignored_today", tok
       <p class="active on" role="status">
         Waiting for the first hit. The reports open when it arrives.
       </p>
-    {ignored.data?.map(({ reason, hits }) => (
-<p key={reason} class="note error">{plural(hits, "hit")} came today and did not count: {REASONS[reason] ?? reason.replaceAll("_", " ")}.</p>
-))}
-</section>
+      {ignored.data?.map(({ reason, hits }) => (
+        <p key={reason} class="note error">
+          {plural(hits, "hit")} came today and did not count:{" "}
+          {REASONS[reason] ?? reason.replaceAll("_", " ")}.
+        </p>
+      ))}
+    </section>
   );
 }

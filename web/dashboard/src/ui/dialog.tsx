@@ -18,7 +18,8 @@ export function Dialog({ title, wide, onClose, children }: Props) {
     const element = dialog.current;
     element?.showModal();
     // On a phone, the keyboard that a focused field brings up would hide the dialog.
-if (matchMedia("(hover: hover)").matches) element?.querySelector<HTMLElement>("input, select")?.focus();
+    if (matchMedia("(hover: hover)").matches)
+      element?.querySelector<HTMLElement>("input, select")?.focus();
     return () => element?.close();
   }, []);
   return (

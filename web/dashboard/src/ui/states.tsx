@@ -51,7 +51,8 @@ export function Empty({ title, children }: { title: string; children?: Component
 export function NotFound({ reason = "There is no such page." }: { reason?: string }) {
   return (
     <Empty title="Not found">
-      {reason}<br />
+      {reason}
+      <br />
       <Link href="/" class="link">
         Go to the start
       </Link>
