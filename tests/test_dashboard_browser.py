@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from support.dashboard import ADMIN, PASSWORD, dashboard, first_admin, printed_link
 from support.fronts import FIREFOX
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=6_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
