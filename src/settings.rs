@@ -81,7 +81,7 @@ pub fn init() {
 }
 
 fn networks(list: &CStr) -> String {
-    list.to_string_lossy().replace("private", classify::DEFAULT_TRUSTED_PROXIES)
+    classify::spell_out_proxies(&list.to_string_lossy())
 }
 
 #[pg_guard]

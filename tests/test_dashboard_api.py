@@ -41,6 +41,7 @@ def admin(program, db, scratch):
         SELECT footfall.add_query_sensor('example.com', 'Mail', 'from', 'mail');
         SELECT footfall.record_hit('example.com', '/a?from=mail', ip => '203.0.113.7');
         SELECT footfall.record_hit('example.com', '/b', ip => '203.0.113.8');
+        SELECT footfall.record_hit('example.com', '/b', user_agent => 'GPTBot');
         SELECT footfall.record_visitor('example.com', '203.0.113.7')""")
     with dashboard(program, db, scratch) as front:
         yield first_admin(front)

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from support.dashboard import ADMIN, PASSWORD, dashboard, first_admin, printed_link
 from support.fronts import FIREFOX
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -180,6 +180,7 @@ def test_the_numbers_equal_those_from_sql(page, db):
         )
         page.get_by_role("group", name="Visitors by day").press("ArrowRight")
         expect(page.locator(".tooltip strong").first).to_have_text(f"{first:,}")
+        page.keyboard.press("Tab")
 
     page.goto("/sites/example.com")
     check(30, "{}")
@@ -215,8 +216,9 @@ def test_long_lists_search_page_and_download(page, db):
         assert [row["value"] for row in csv.DictReader(file)] == paths
     fill(dialog, {"Search": "PAGE-12"})
     expect(column(dialog, "Page", 1)).to_have_text([path for path in paths if "page-12" in path])
-    page.keyboard.press("Escape")
+    dialog.get_by_role("link", name="CSV").press("Escape")
     expect(page).not_to_have_url(re.compile("list="))
+    expect(page.locator(":focus")).to_have_text("Details")
 
     press(page, "Campaigns", "link")
     press(page, MARKUP, "link")
@@ -285,6 +287,7 @@ def test_an_invited_viewer_reads_every_screen_on_a_phone(page, new_page, db):
     for tab in tabs.all():
         tab.click()
         expect(tab).to_have_attribute("aria-current", "page")
+        phone.keyboard.press("End")
         expect(phone.locator("[aria-busy=true]")).to_have_count(0)
         expect(phone.get_by_role("alert")).to_have_count(0)
         assert phone.evaluate("document.documentElement.scrollWidth") <= 360

@@ -96,7 +96,8 @@ pub fn guarded(text: &str) -> Cow<'_, str> {
     if needs_guard(text) { format!("'{text}").into() } else { text.into() }
 }
 
-fn write_cell(out: &mut impl Write, text: &str) -> io::Result<()> {
+/// One cell of CSV: guarded, and quoted where it must be.
+pub fn write_cell(out: &mut impl Write, text: &str) -> io::Result<()> {
     let text = guarded(text);
     // Where the list separator is a semicolon, a spreadsheet splits at that.
     if text.bytes().any(|byte| matches!(byte, b',' | b';' | b'"' | b'\t' | b'\r' | b'\n')) {

@@ -3,7 +3,7 @@
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use footfall_core::classify::Classifier;
+use footfall_core::classify::{Classifier, spell_out_proxies};
 use footfall_core::pearson;
 
 use super::App;
@@ -29,7 +29,7 @@ impl FromRequestParts<App> for Client {
         let setting: Option<String> = app.store.run(sql, &[]).await?.and_then(|row| row.get(0));
         let mut classifier = Classifier::default();
         if let Some(setting) = setting {
-            classifier.set_trusted_proxies(&setting);
+            classifier.set_trusted_proxies(&spell_out_proxies(&setting));
         }
         let Peer(peer) = *request.extensions.get().expect("every request has its peer");
         let forwarded = request.headers.get_all("x-forwarded-for").into_iter();

@@ -1,17 +1,17 @@
 //! A query's rows as a CSV download, streamed so that its length costs no memory.
 
 use std::borrow::Cow;
+use std::io::Write;
 
 use anyhow::Result;
 use axum::body::Body;
 use axum::http::header;
 use axum::response::IntoResponse;
-use footfall_formats::export::guarded;
+use footfall_formats::export::write_cell;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use super::error::Answer;
@@ -50,8 +50,10 @@ async fn body(
     // A row of NULLs names the columns even where the query finds nothing.
     let nulls = format!("SELECT shape.* FROM (SELECT) one LEFT JOIN ({sql}) shape ON false");
     let columns: Record = serde_json::from_str(&store.object(&nulls, params).await?)?;
-    let names = columns.keys().filter(|name| wanted(name)).map(Cow::from);
-    let heading = [BYTE_ORDER_MARK.as_bytes(), &lines([names.collect()])?].concat();
+    let names: Vec<Value> =
+        columns.into_keys().filter(|name| wanted(name)).map(Value::from).collect();
+    let mut heading = BYTE_ORDER_MARK.as_bytes().to_vec();
+    write_line(&mut heading, names.iter())?;
 
     let client = store.pool.get().await?;
     let typed = params.iter().map(|&param| (param, Type::TEXT)).collect::<Vec<_>>();
@@ -59,31 +61,40 @@ async fn body(
     let rows = client.query_typed_raw(&sql, typed).await?;
     let mut chunks = Box::pin(rows.ready_chunks(1000).map(move |rows| {
         let _held = (&turn, &client);
-        let record = |row: Result<Row, _>| Ok(serde_json::from_str(row?.get(0))?);
-        let records: Vec<Record> = rows.into_iter().map(record).collect::<Result<_>>()?;
-        lines(records.iter().map(|record| {
-            record.iter().filter(|(name, _)| wanted(name)).map(|(_, value)| cell(value)).collect()
-        }))
+        let mut lines = Vec::new();
+        for row in rows {
+            let record: Record = serde_json::from_str(row?.get(0))?;
+            write_line(
+                &mut lines,
+                record.iter().filter(|(name, _)| wanted(name)).map(|cell| cell.1),
+            )?;
+        }
+        anyhow::Ok(lines)
     }));
     // A faulty request fails at its first row, while the answer can still say so.
     let first = chunks.try_next().await?.unwrap_or_default();
     Ok(Body::from_stream(stream::iter([Ok(heading), Ok(first)]).chain(chunks)))
 }
 
-fn lines<'a>(records: impl IntoIterator<Item = Vec<Cow<'a, str>>>) -> Result<Vec<u8>> {
-    let mut writer =
-        csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(vec![]);
-    for record in records {
-        writer.write_record(record.iter().map(|cell| cell.as_bytes()))?;
+fn write_line<'a>(out: &mut Vec<u8>, values: impl Iterator<Item = &'a Value>) -> Result<()> {
+    for (index, value) in values.enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        match value {
+            Value::Number(number) => write!(out, "{number}")?,
+            other => write_cell(out, &text(other))?,
+        }
     }
-    Ok(writer.into_inner()?)
+    out.extend(b"\r\n");
+    Ok(())
 }
 
-fn cell(value: &Value) -> Cow<'_, str> {
+fn text(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
-        Value::String(text) => guarded(text),
-        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" ").into(),
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" ").into(),
         other => other.to_string().into(),
     }
 }

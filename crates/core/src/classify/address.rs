@@ -9,6 +9,11 @@ use crate::{Error, Result};
 /// Loopback, private and link-local ranges.
 pub const DEFAULT_TRUSTED_PROXIES: &str = "127.0.0.0/8, 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 169.254.0.0/16, ::1/128, fc00::/7, fe80::/10";
 
+/// The setting `footfall.trusted_proxies` as networks alone, without the word `private`.
+pub fn spell_out_proxies(setting: &str) -> String {
+    setting.replace("private", DEFAULT_TRUSTED_PROXIES)
+}
+
 /// Reads comma-separated networks. An address alone is a network of one.
 pub fn parse_networks(list: &str) -> Result<Vec<IpNet>> {
     entries(list).map(parse_network).collect()

@@ -20,7 +20,7 @@ use std::fmt::Write;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-pub use address::{DEFAULT_TRUSTED_PROXIES, parse_networks};
+pub use address::{DEFAULT_TRUSTED_PROXIES, parse_networks, spell_out_proxies};
 pub use link::normal_host;
 pub use page::page_of;
 pub use path_rules::parse_path_rules;

@@ -41,7 +41,7 @@ export function createPlot(
     {
       width: holder.clientWidth,
       height: holder.clientHeight,
-      padding: [12, 28, 0, 0],
+      padding: [12, 32, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { size: 8 } },
       scales: {
