@@ -143,7 +143,11 @@ fn of_visitors() -> Vec<Report> {
                 extract(epoch FROM last_seen_at - started_at)::int AS seconds,
                 pageviews, paths, bucket, source, country, browser, os, device
             FROM footfall.visits
-            WHERE site = $site AND day >= $today::date - 1 AND ($search IS NULL
+            WHERE site = $site AND day >= $today::date - (
+                    -- On a busy site, today alone fills the page.
+                    SELECT bool_or($search IS NULL AND visits >= $top::int + $skip::int) IS NOT TRUE
+                    FROM footfall.site_daily WHERE site = $site AND day = $today::date)::int
+                AND ($search IS NULL
                 OR strpos(lower(concat_ws(' ', source, array_to_string(paths, ' '))), lower($search)) > 0)
             ORDER BY started_at DESC, visit DESC LIMIT $top::int OFFSET $skip::int"),
         report("ignored_today", Viewer, "

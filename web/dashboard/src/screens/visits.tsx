@@ -60,7 +60,7 @@ const COLUMNS: Column<Visit>[] = [
 
 export function Visits() {
   const pages = paging(25);
-  const visits = useReport<Visit>("visits", pages.params, pages.page === 1 ? 5000 : undefined);
+  const visits = useReport<Visit>("visits", pages.params, pages.page === 1 ? 10_000 : undefined);
   return (
     <>
       <Heading title="Recent visits" about="Today's and yesterday's, with their pages in order.">
