@@ -189,9 +189,9 @@ def under_load(url: str, site: str = SITE, writers: int = 2, seed: int = 0) -> I
 
 
 def worker_pid(db: Database) -> int:
-    """Waits for the database's upkeep worker to be running."""
+    """Waits for the database's upkeep worker. Of two that start at once, one gets the lock."""
     query = (
-        "SELECT pid FROM pg_stat_activity"
-        " WHERE backend_type LIKE 'footfall%' AND datname = current_database()"
+        "SELECT pid FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE locktype = 'advisory'"
+        " AND backend_type = 'footfall upkeep' AND datname = current_database()"
     )
     return int(wait_for(lambda: db.column(query), "the worker to start")[0])
