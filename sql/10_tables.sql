@@ -46,6 +46,18 @@ CREATE TABLE footfall_store.goals (
     PRIMARY KEY (site, name)
 );
 
+CREATE TABLE footfall_store.experiments (
+    site integer REFERENCES footfall_store.sites ON DELETE CASCADE,
+    id integer DEFAULT nextval('footfall_store.ids'),
+    name text NOT NULL,
+    variants text[] NOT NULL,
+    goal text COLLATE "C" NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (site, id),
+    UNIQUE (site, name),
+    FOREIGN KEY (site, goal) REFERENCES footfall_store.goals DEFERRABLE INITIALLY DEFERRED
+);
+
 CREATE TABLE footfall_store.grants (
     site integer REFERENCES footfall_store.sites ON DELETE CASCADE,
     grantee regrole,
@@ -67,6 +79,8 @@ CREATE TRIGGER changed AFTER UPDATE OR DELETE ON footfall_store.sites
 EXECUTE FUNCTION footfall_store.sites_changed();
 CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE ON footfall_store.sensors
 EXECUTE FUNCTION footfall_store.sites_changed();
+CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE ON footfall_store.experiments
+EXECUTE FUNCTION footfall_store.sites_changed();
 
 -- No index and no foreign key: either would make recording calls wait for each other.
 -- Giving pages back can cancel queries on a standby, so the worker does it, and seldom.
@@ -87,7 +101,8 @@ BEGIN
         ('open_days', 'Blocks of hits that still have their visitors'' hashes, by day.'),
         ('days', 'Blocks of forgotten days, and totals, by day.'),
         ('words', 'The dictionaries that give words and ids their numbers, by field.'),
-        ('buckets', 'The calls of the bucket counter, by span of time.')
+        ('buckets', 'The calls of the bucket counter, by span of time.'),
+        ('notes', 'Traits, exposures to experiments, and the measures of open days, by topic.')
     LOOP
         -- Uncompressed, so that one column of a block can be read without the others.
         EXECUTE format($sql$

@@ -7,7 +7,7 @@ CREATE FUNCTION footfall_store.checked_name(what text, name text) RETURNS text
 LANGUAGE plpgsql AS $$
 BEGIN
     IF name IS NULL OR btrim(name) = '' OR length(name) > 255 OR name ~ '[[:cntrl:]]' THEN
-        PERFORM footfall_store.refuse(format('a %s needs a name', what), 'Give 1 to 255 printable characters.');
+        PERFORM footfall_store.refuse(format('%s %s needs a name', CASE WHEN what ~ '^[aeiou]' THEN 'an' ELSE 'a' END, what), 'Give 1 to 255 printable characters.');
     END IF;
     RETURN btrim(name);
 END

@@ -105,7 +105,7 @@ DECLARE
     holder text;
 BEGIN
     PERFORM footfall_store.lock_upkeep();
-    FOREACH holder IN ARRAY ARRAY['inbox', 'open_days', 'days', 'words', 'buckets'] LOOP
+    FOREACH holder IN ARRAY ARRAY['inbox', 'open_days', 'days', 'words', 'buckets', 'notes'] LOOP
         EXECUTE format('DELETE FROM footfall_store.%I WHERE site = $1', holder) USING own_id;
     END LOOP;
     DELETE FROM footfall_store.sites WHERE id = own_id;

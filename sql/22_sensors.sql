@@ -13,7 +13,7 @@ CREATE FUNCTION footfall_store.already_has(what text, name text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     RAISE duplicate_object USING
-        MESSAGE = format('the site already has a %s "%s"', what, name),
+        MESSAGE = format('the site already has %s %s "%s"', CASE WHEN what ~ '^[aeiou]' THEN 'an' ELSE 'a' END, what, name),
         HINT = 'Choose another name.';
 END
 $$;

@@ -16,11 +16,31 @@ END
 $$;
 COMMENT ON FUNCTION footfall.add_goal IS 'Names a filter, for the dimension goal. It applies to past hits too.';
 
-CREATE FUNCTION footfall.remove_goal(site text, name text) RETURNS void
+CREATE FUNCTION footfall.alter_goal(site text, name text, filters jsonb) RETURNS void
 SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
 DECLARE
     own_id integer := footfall_store.site_id(site);
 BEGIN
+    PERFORM footfall_store.check_goal(site, filters);
+    UPDATE footfall_store.goals g SET filters = alter_goal.filters WHERE g.site = own_id AND g.name = alter_goal.name;
+    IF NOT FOUND THEN
+        PERFORM footfall_store.no_such('goal', name);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION footfall.alter_goal IS 'Gives a goal other filters, for past hits too.';
+
+CREATE FUNCTION footfall.remove_goal(site text, name text) RETURNS void
+SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
+DECLARE
+    own_id integer := footfall_store.site_id(site);
+    experiment text := (SELECT min(e.name) FROM footfall_store.experiments e WHERE e.site = own_id AND e.goal = remove_goal.name);
+BEGIN
+    IF experiment IS NOT NULL THEN
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('goal "%s" is the goal of experiment "%s"', name, experiment),
+            HINT = 'Remove the experiment first, or change the goal with alter_goal.';
+    END IF;
     DELETE FROM footfall_store.goals g WHERE g.site = own_id AND g.name = remove_goal.name;
     IF NOT FOUND THEN
         PERFORM footfall_store.no_such('goal', name);
@@ -35,5 +55,5 @@ FROM footfall_store.goals g JOIN footfall_store.sites s ON s.id = g.site
 WHERE footfall_store.may_read(s.id);
 COMMENT ON VIEW footfall.goals IS 'The goals of each site.';
 
-GRANT EXECUTE ON FUNCTION footfall.add_goal, footfall.remove_goal TO footfall_admin;
+GRANT EXECUTE ON FUNCTION footfall.add_goal, footfall.alter_goal, footfall.remove_goal TO footfall_admin;
 GRANT SELECT ON footfall.goals TO footfall_site_reader;

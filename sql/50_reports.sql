@@ -48,17 +48,4 @@ CREATE FUNCTION footfall.visitor_number(site text, visitor text) RETURNS bigint
 STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'visitor_number_wrapper';
 COMMENT ON FUNCTION footfall.visitor_number IS 'What the column visitor of hits and visits holds for a visitor''s id.';
 
-CREATE FUNCTION footfall.export_visitor(site text, visitor text) RETURNS SETOF footfall.hits
-STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp LANGUAGE plpgsql AS $$
-DECLARE
-    own_id integer := footfall_store.site_id(site);
-    own_name text := (SELECT name FROM footfall_store.sites WHERE id = own_id);
-    number bigint := footfall.visitor_number(site, visitor);
-BEGIN
-    RETURN QUERY SELECT * FROM footfall.hits h WHERE h.site = own_name AND h.visitor = number;
-END
-$$;
-COMMENT ON FUNCTION footfall.export_visitor IS 'All hits that are tied to a visitor''s id.';
-
 GRANT EXECUTE ON FUNCTION footfall.pageviews, footfall.page_of, footfall.visitor_number TO footfall_site_reader;
-GRANT EXECUTE ON FUNCTION footfall.export_visitor TO footfall_admin;

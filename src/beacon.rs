@@ -61,7 +61,9 @@ pub fn named_headers() -> NamedHeaders {
 
 pub fn receive(recorder: &mut Recorder, route: Route, body: &[u8], request: &Request) -> Reply {
     beacon::receive(route, body, |beacon| match route {
-        Route::Beacon | Route::Collector => recorder.hit(&beacon.site, &beacon.hit(request), None),
+        Route::Beacon | Route::Collector => {
+            recorder.record(&beacon.site, None, |core, target| beacon.record(core, target, request))
+        }
         Route::Bucket if is_bot(&request.user_agent) => Outcome::Bot,
         Route::Bucket => recorder.visitor(&beacon.site, &request.ip, None),
     })

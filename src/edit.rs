@@ -8,10 +8,10 @@ use footfall_core::{
 };
 use pgrx::prelude::*;
 
-use crate::{access::readable, error::OrRaise, pg::call::Call, upkeep::Upkeep, worker};
+use crate::{access::readable, error::OrRaise, insight, pg::call::Call, upkeep::Upkeep, worker};
 
 /// Folds the site that is the call's first argument, and changes its parts.
-fn edit(call: &Call, change: impl FnOnce(&mut Archive) -> Result<u64>) -> i64 {
+pub fn edit(call: &Call, change: impl FnOnce(&mut Archive) -> Result<u64>) -> i64 {
     let changed = Upkeep::run(|upkeep| {
         let site = readable(&call.word(0));
         upkeep.fold(Some(site.id), &[]).map_err(|(_, error)| error)?;
@@ -31,7 +31,12 @@ fn erase(fcinfo: pg_sys::FunctionCallInfo) -> i64 {
             return Err(Error::invalid("erase needs both first_day and last_day", hint));
         }
         let filters = parse_json(call.json(3).as_deref())?;
-        erase::erase(archive, &Request::new(archive.today(), days, filters, None)?)
+        let request = Request::new(archive.today(), days, filters, None)?;
+        let erased = erase::erase(archive, &request)?;
+        if erased > 0 {
+            insight::forget_episodes(archive, request.days);
+        }
+        Ok(erased)
     })
 }
 

@@ -9,6 +9,7 @@ mod counter;
 mod edit;
 mod error;
 mod inbox;
+mod insight;
 mod pg;
 mod pure;
 mod read;

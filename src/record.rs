@@ -142,7 +142,7 @@ impl Recorder {
     }
 }
 
-fn for_known_site(outcome: Outcome, call: &Call) -> &'static str {
+pub fn for_known_site(outcome: Outcome, call: &Call) -> &'static str {
     if outcome == Outcome::UnknownSite {
         sites::unknown(&call.word(0));
     }

@@ -10,7 +10,7 @@ use footfall_core::{
     integrity,
     report::{self, Request, Window, parse_json},
     site::Site,
-    time::Days,
+    time::{Day, Days},
     view::{self, Value, rows_of, unknown_column},
 };
 use pgrx::prelude::*;
@@ -24,14 +24,31 @@ use crate::{
 
 /// Reads the site, which is the first argument, and the days and filters from `first_day` on.
 pub fn open(call: &Call, first_day: usize, compare: Option<usize>) -> (Rc<Archive>, Request) {
+    open_reading(call, first_day, compare, Request::reach)
+}
+
+/// The same for a report that looks at the days before its range too.
+pub fn open_since(call: &Call, first_day: usize) -> (Rc<Archive>, Request) {
+    open_reading(call, first_day, None, |request| Days { first: Day::MIN, ..request.days })
+}
+
+fn open_reading(
+    call: &Call,
+    first_day: usize,
+    compare: Option<usize>,
+    reach: fn(&Request) -> Days,
+) -> (Rc<Archive>, Request) {
     let mut request = None;
     let archive = read::archive(readable(&call.word(0)), |today| {
         let days = (call.day(first_day), call.day(first_day + 1));
         let filters = parse_json(call.json(first_day + 2).as_deref())?;
         let compare = compare.and_then(|index| call.text(index)).filter(|name| !name.is_empty());
-        Ok(Scope::reading(
-            request.insert(Request::new(today, days, filters, compare.as_deref())?).reach(),
-        ))
+        Ok(Scope::reading(reach(request.insert(Request::new(
+            today,
+            days,
+            filters,
+            compare.as_deref(),
+        )?))))
     });
     (archive, request.expect("the scope was asked for"))
 }

@@ -16,7 +16,13 @@ extension_sql_file!("../sql/35_upkeep.sql", name = "upkeep", requires = ["record
 extension_sql_file!("../sql/40_views.sql", name = "views", requires = ["upkeep"]);
 extension_sql_file!("../sql/45_status.sql", name = "status", requires = ["views"]);
 extension_sql_file!("../sql/50_reports.sql", name = "reports", requires = ["status"]);
-extension_sql_file!("../sql/60_api.sql", name = "api", requires = ["reports"]);
+extension_sql_file!("../sql/52_insight.sql", name = "insight", requires = ["reports"]);
+extension_sql_file!("../sql/53_funnels.sql", name = "funnels", requires = ["insight"]);
+extension_sql_file!("../sql/54_experiments.sql", name = "experiments", requires = ["funnels"]);
+extension_sql_file!("../sql/55_visitors.sql", name = "visitors", requires = ["experiments"]);
+extension_sql_file!("../sql/57_outbox.sql", name = "outbox", requires = ["visitors"]);
+extension_sql_file!("../sql/58_alerts.sql", name = "alerts", requires = ["outbox"]);
+extension_sql_file!("../sql/60_api.sql", name = "api", requires = ["alerts"]);
 extension_sql_file!("../sql/70_dashboard.sql", name = "dashboard", requires = ["api"]);
 extension_sql_file!("../sql/80_imports.sql", name = "imports", requires = ["dashboard"]);
 extension_sql_file!("../sql/99_finish.sql", name = "finish", finalize);

@@ -35,7 +35,7 @@ fn parse<T: DeserializeOwned>(row: &Row) -> T {
 }
 
 /// The rows of a table whose key begins with the site.
-fn parts_of<T: DeserializeOwned>(
+pub fn parts_of<T: DeserializeOwned>(
     table: &CStr,
     index: &CStr,
     site: SiteId,
@@ -57,6 +57,7 @@ fn load<const N: usize>(
     table.unlock();
     for site in &mut sites {
         site.sensors = parts_of(c"sensors", c"sensors_pkey", site.id, snapshot);
+        site.experiments = parts_of(c"experiments", c"experiments_pkey", site.id, snapshot);
     }
     sites
 }

@@ -36,6 +36,7 @@ pub fn names(shelf: Shelf) -> (&'static CStr, &'static CStr) {
         Shelf::Days => (c"days", c"days_pkey"),
         Shelf::Words => (c"words", c"words_pkey"),
         Shelf::Buckets => (c"buckets", c"buckets_pkey"),
+        Shelf::Notes => (c"notes", c"notes_pkey"),
     }
 }
 

@@ -40,6 +40,10 @@ impl Call {
         self.datum(index).map(|number| number.value() as i32)
     }
 
+    pub fn float(&self, index: usize) -> Option<f64> {
+        self.datum(index).map(|number| f64::from_bits(number.value() as u64))
+    }
+
     pub fn day(&self, index: usize) -> Option<Day> {
         self.datum(index).map(datum::day)
     }

@@ -97,6 +97,9 @@ pub fn of_value(value: Value, kind: pg_sys::Oid) -> Option<Datum> {
         }
         (Value::Float(number), pg_sys::FLOAT8OID) => number.into_datum(),
         (Value::Text(text), pg_sys::TEXTOID) => Some(of_bytes(text.as_bytes())),
+        (Value::Text(digits), pg_sys::NUMERICOID) => {
+            pgrx::AnyNumeric::try_from(&*digits).expect("it is a decimal").into_datum()
+        }
         (Value::Texts(texts), pg_sys::TEXTARRAYOID) => texts.into_datum(),
         (Value::Json(json), pg_sys::JSONBOID) => Some(of_json(&json)),
         (Value::Day(day), pg_sys::DATEOID) => (day.0 - EPOCH_DAYS).into_datum(),

@@ -43,6 +43,8 @@ struct Worker {
     broken: Vec<SiteId>,
     /// The calls folded since past days were last tidied.
     untidy: u64,
+    /// Tidying sets the pace for alerts too.
+    has_tidied: bool,
     vacuum: Vacuum,
 }
 
@@ -71,6 +73,20 @@ fn pause(length: Duration) -> bool {
     let is_up = BackgroundWorker::wait_latch(Some(length));
     pgrx::check_for_interrupts!();
     is_up
+}
+
+/// In a transaction of its own, so that folding never waits for it.
+fn check_alerts() -> Result<(), String> {
+    // SAFETY: no preconditions; the transaction's end releases the lock.
+    let lock = |table| unsafe {
+        pg_sys::ConditionalLockRelationOid(table, pg_sys::AccessShareLock as i32)
+    };
+    if !Table::find(c"alerts").is_some_and(lock)
+        || !Snapshot::with_next(|snapshot| Table::reading(c"alerts").any(snapshot, |_| true))
+    {
+        return Ok(());
+    }
+    Spi::run("SELECT footfall.check_alerts()").map_err(|error| error.to_string())
 }
 
 /// Runs `work` in a transaction. An error undoes it, and is logged and kept for `status`.
@@ -134,6 +150,9 @@ impl Worker {
                     return false;
                 }
             };
+            if std::mem::take(&mut self.has_tidied) {
+                attempt(check_alerts);
+            }
             // Resting a multiple of a round's time bounds the worker's share of a core.
             let rest = (started.elapsed() * 3).min(LONGEST_PAUSE);
             let calls = if let Round::Folded(calls) = round { calls } else { 0 };
@@ -158,7 +177,9 @@ impl Worker {
     /// What a round would come to, with `Folded(0)` for one that has work.
     fn look(&self) -> Round {
         let shelves = Shelf::ALL.map(|shelf| store::names(shelf).0);
-        let names = [INBOX, c"upkeep", c"sites", c"sensors", c"goals"].into_iter().chain(shelves);
+        let names = [INBOX, c"upkeep", c"sites", c"sensors", c"goals", c"experiments"]
+            .into_iter()
+            .chain(shelves);
         let Some(tables) = names.map(Table::find).collect::<Option<Vec<_>>>() else {
             return Round::Over;
         };
@@ -207,6 +228,7 @@ impl Worker {
             self.broken.push(site.id);
             format!("site \"{}\": {error}", site.name)
         })?;
+        self.has_tidied = tidies;
         self.untidy = if tidies { 0 } else { self.untidy + calls };
         Ok(if calls == 0 && round == Round::Idle { round } else { Round::Folded(calls) })
     }

@@ -8,10 +8,16 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::hit::{Outcome, RawHit};
+use crate::{
+    hit::{Outcome, RawHit},
+    notes::RawNotes,
+    record::{Recorder, Target},
+};
 use request::Request;
 
 pub const LARGEST_BEACON: usize = 64 * 1024;
+/// Seconds. A beacon cannot reach further back than this.
+const OLDEST_VIEW: f64 = 86_400.0;
 
 /// The ways in, each named after its function in `footfall_api`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +59,10 @@ impl From<Outcome> for Reply {
         let status = match outcome {
             // A beacon has no say in its address, so the lack of one is not its fault.
             Recorded | Bot | IgnoredNetwork | BlockedReferrer | WrongHost | InvalidIp => 200,
+            // Nor is it a fault that a page does not know its visitor.
+            MissingVisitor => 200,
             InvalidUrl | InvalidTime | UnknownSite => 400,
+            InvalidMeasures | UnknownExperiment | UnknownVariant => 400,
             TooLarge => 413,
         };
         Self { status, outcome: outcome.name() }
@@ -72,6 +81,13 @@ pub struct Beacon<'a> {
     props: &'a str,
     language: Cow<'a, str>,
     screen: Cow<'a, str>,
+    traits: &'a str,
+    measures: &'a str,
+    /// Seconds since the page view that was measured.
+    age: u32,
+    experiment: Cow<'a, str>,
+    variant: Cow<'a, str>,
+    is_only_notes: bool,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +101,12 @@ struct Fields<'a> {
     props: Option<&'a RawValue>,
     language: Option<&'a RawValue>,
     screen: Option<&'a RawValue>,
+    traits: Option<&'a RawValue>,
+    measures: Option<&'a RawValue>,
+    age: Option<&'a RawValue>,
+    experiment: Option<&'a RawValue>,
+    variant: Option<&'a RawValue>,
+    hit: Option<&'a RawValue>,
 }
 
 /// Reads a body and hands it to `record`, unless it is faulty.
@@ -119,6 +141,13 @@ impl<'a> Beacon<'a> {
             props: fields.props.and_then(|props| object(props.get())).unwrap_or_default(),
             language: scalar(fields.language),
             screen: scalar(fields.screen),
+            traits: fields.traits.and_then(|traits| object(traits.get())).unwrap_or_default(),
+            measures: fields.measures.map_or("", RawValue::get),
+            age: scalar(fields.age).parse::<f64>().map_or(0, |age| age.min(OLDEST_VIEW) as u32),
+            experiment: scalar(fields.experiment),
+            variant: scalar(fields.variant),
+            is_only_notes: fields.measures.or(fields.experiment).is_some()
+                || fields.hit.is_some_and(|hit| hit.get() == "false"),
         })
     }
 
@@ -135,6 +164,32 @@ impl<'a> Beacon<'a> {
             *field = without_nul(value);
         }
         beacon
+    }
+
+    /// Records it as a hit, as notes, or as a hit with traits.
+    pub fn record(
+        &self,
+        recorder: &mut Recorder,
+        mut target: Target,
+        request: &Request,
+    ) -> Outcome {
+        let (hit, Self { traits, measures, experiment, variant, .. }) = (self.hit(request), self);
+        let notes = RawNotes { traits, measures, experiment, variant };
+        if self.is_only_notes {
+            target.at = Some(target.now - i64::from(self.age));
+            let is_placed = !hit.url.is_empty();
+            return if is_placed {
+                recorder.notes(target, &hit, &notes)
+            } else {
+                Outcome::InvalidUrl
+            };
+        }
+        let outcome = recorder.hit(Target { batch: target.batch, ..target }, &hit);
+        if outcome == Outcome::Recorded && !traits.is_empty() {
+            // The hit counts even if its traits cannot.
+            recorder.notes(target, &RawHit { visitor: hit.visitor, ..RawHit::default() }, &notes);
+        }
+        outcome
     }
 
     pub fn hit(&'a self, request: &'a Request) -> RawHit<'a> {

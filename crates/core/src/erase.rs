@@ -8,6 +8,7 @@ use crate::{
     block::{Content, DayBlocks, Puller, Section, Sheet, Tally, Who},
     dictionary::Kind,
     field::{Facet, Field},
+    notes::retire,
     report::{
         Request,
         dimension::Dimension,
@@ -20,8 +21,11 @@ use crate::{
 
 /// Removes the selected hits from every count, and gives their number.
 pub fn erase(archive: &mut Archive, request: &Request) -> Result<u64> {
-    let erased = request.run(archive, request.days, |query| {
-        query.days.iter().map(|day| erase_day(query, day)).sum::<Result<u64>>()
+    let is_whole = request.filters.as_object().is_none_or(serde_json::Map::is_empty);
+    let erased = retire::with_hits(archive, request.days, is_whole, || {
+        request.run(archive, request.days, |query| {
+            query.days.iter().map(|day| erase_day(query, day)).sum()
+        })
     })?;
     if erased > 0 {
         erase_unused(archive)?;
@@ -61,6 +65,7 @@ fn erase_day(query: &Query, day: &DayBlocks) -> Result<u64> {
 
 /// Cuts every tie between an id and its hits, and drops their props. Gives the number of those hits.
 pub fn forget_visitor(archive: &mut Archive, id: &str) -> Result<u64> {
+    retire::forget_id(archive, archive.site.id_hash(id))?;
     let number = archive.dictionary.find(Kind::Ids, &[archive.site.id_hash(id)])?[0];
     if number == 0 {
         return Ok(0);

@@ -34,6 +34,10 @@ pub enum Outcome {
     TooLarge,
     InvalidIp,
     UnknownSite,
+    MissingVisitor,
+    InvalidMeasures,
+    UnknownExperiment,
+    UnknownVariant,
 }
 
 impl Outcome {
@@ -49,6 +53,10 @@ impl Outcome {
             Self::TooLarge => "too_large",
             Self::InvalidIp => "invalid_ip",
             Self::UnknownSite => "unknown_site",
+            Self::MissingVisitor => "missing_visitor",
+            Self::InvalidMeasures => "invalid_measures",
+            Self::UnknownExperiment => "unknown_experiment",
+            Self::UnknownVariant => "unknown_variant",
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     buckets::Call,
     field::{Facet, Values},
     hit::Outcome,
+    notes::Note,
     store::{decode, encode, seal, unseal},
     time::Day,
 };
@@ -62,6 +63,7 @@ pub enum Entry<'a> {
     Hit(Hit),
     Call(Call),
     Ignored(Day, Outcome),
+    Note(#[serde(borrow)] Note<'a>),
 }
 
 struct Text {

@@ -30,22 +30,27 @@ pub struct Target<'a> {
 /// A valid time, with its place on the site's wall clock.
 #[derive(Clone, Copy)]
 pub struct Moment {
-    at: u32,
+    pub(crate) at: u32,
     offset: i32,
     pub day: Day,
 }
 
 impl Target<'_> {
+    /// The time of the call, and whether it is valid. If not, it is now.
+    pub(crate) fn moment(&self) -> (Moment, bool) {
+        let at = self.at.unwrap_or(self.now);
+        let is_valid = (EARLIEST..=self.now + DAY).contains(&at);
+        let at = if is_valid { at } else { self.now };
+        let offset = self.zone.offset_at(at);
+        (Moment { at: at as u32, offset, day: Day::of_local(at + i64::from(offset)) }, is_valid)
+    }
+
     /// Runs `record` if the time is valid, and tallies a call that is ignored.
     pub fn attempt(
         &mut self,
         record: impl FnOnce(&mut Self, Moment) -> Result<(), Outcome>,
     ) -> Outcome {
-        let at = self.at.unwrap_or(self.now);
-        let is_valid = (EARLIEST..=self.now + DAY).contains(&at);
-        let at = if is_valid { at } else { self.now };
-        let offset = self.zone.offset_at(at);
-        let moment = Moment { at: at as u32, offset, day: Day::of_local(at + i64::from(offset)) };
+        let (moment, is_valid) = self.moment();
         self.batch.count_call();
         match if is_valid { record(self, moment) } else { Err(Outcome::InvalidTime) } {
             Ok(()) => Outcome::Recorded,
@@ -73,7 +78,7 @@ impl Target<'_> {
 #[derive(Default)]
 pub struct Recorder {
     pub classifier: Classifier,
-    values: Values,
+    pub(crate) values: Values,
 }
 
 impl Recorder {

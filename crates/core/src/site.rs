@@ -4,6 +4,8 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use uuid::Uuid;
 
+use crate::experiment::Experiment;
+
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct SiteId(pub i32);
 
@@ -46,6 +48,8 @@ pub struct Site {
     pub sensors: Vec<Sensor>,
     #[serde(skip)]
     pub goals: Vec<Goal>,
+    #[serde(skip)]
+    pub experiments: Vec<Experiment>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -5,6 +5,7 @@ use crate::{
     Result,
     archive::Archive,
     block::{Block, Content, DayBlocks, MOST_HITS, Puller, Sheet, Totals},
+    notes::retire,
     report,
     store::Shelf,
     time::{Day, Days},
@@ -14,6 +15,7 @@ use crate::{
 /// when nothing has been folded into it for `forget_after` seconds.
 pub fn tidy(archive: &Archive, forget_after: i64) -> Result<()> {
     let today = archive.today();
+    retire::before_forgetting(archive, forget_after)?;
     let open = archive.store.list(Shelf::OpenDays, Day::MIN.0.into()..=today.plus(-1).0.into())?;
     for parts in open.chunk_by(|one, other| one.key() == other.key()) {
         archive.store.check_interrupts();
@@ -32,13 +34,16 @@ pub fn tidy(archive: &Archive, forget_after: i64) -> Result<()> {
     }
     if let Some(keep) = archive.site.keep_detail {
         let last = today.plus(-1 - i32::try_from(keep).unwrap_or(i32::MAX - 1));
+        let mut has_expired = false;
         for day in archive.days(Days { first: Day::MIN, last })? {
             // An open day may be in the middle of an import, whose visitors would count twice.
             let is_forgotten = day.blocks.iter().all(|block| block.shelf == Shelf::Days);
             if is_forgotten && day.with_detail().next().is_some() {
                 expire(archive, &day)?;
+                has_expired = true;
             }
         }
+        retire::expire(archive, last, has_expired)?;
     }
     Ok(())
 }

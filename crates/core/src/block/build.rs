@@ -14,6 +14,7 @@ impl Sheet {
         let mut sections = vec![Vec::new(); Section::COUNT];
         let places = self.write_tables(&mut head, &mut sections);
         self.write_rows(&places, &mut head, &mut sections);
+        self.write_measures(&mut sections);
 
         let pages = &places[Facet::Page as usize];
         self.page_counts.iter_mut().for_each(|count| count.page = pages[count.page as usize]);

@@ -7,6 +7,7 @@
 
 mod build;
 mod counts;
+mod measures;
 mod pull;
 mod sheet;
 mod totals;
@@ -14,6 +15,7 @@ mod totals;
 use std::collections::BTreeMap;
 
 pub use counts::{NO_HOUR, PageCount, Tally};
+pub use measures::{MEASURES, Measures};
 pub use pull::Puller;
 use serde::{Deserialize, Serialize};
 pub use sheet::{Remap, Row, Sheet, Tuple, Who};
@@ -73,12 +75,15 @@ pub enum Section {
     SensorHours,
     Replaced,
     Totals(usize),
+    /// For each hit, where the block has any measures.
+    Measure(usize),
 }
 
 impl Section {
     const TABLES: usize = 14;
     const AFTER_TABLES: usize = Self::TABLES + Field::COUNT + 3;
-    pub const COUNT: usize = Self::AFTER_TABLES + 6 + totals::COLUMNS;
+    const AFTER_TOTALS: usize = Self::AFTER_TABLES + 6 + totals::COLUMNS;
+    pub const COUNT: usize = Self::AFTER_TOTALS + MEASURES;
 
     pub fn of_field(field: Field) -> Self {
         Self::Table(field.facet(), field.position())
@@ -105,6 +110,7 @@ impl Section {
             Self::SensorHours => Self::AFTER_TABLES + 4,
             Self::Replaced => Self::AFTER_TABLES + 5,
             Self::Totals(column) => Self::AFTER_TABLES + 6 + column,
+            Self::Measure(kind) => Self::AFTER_TOTALS + kind,
         }
     }
 }

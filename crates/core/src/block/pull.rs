@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::{
-    BROKEN, Block, DayBlocks, LAST_BUCKET, PageCount, Remap, Row, Section, Sheet, Tuple, Who, width,
+    BROKEN, Block, DayBlocks, LAST_BUCKET, PageCount, Remap, Row, Section, Sheet, Tuple, Who,
+    measures::MeasureReader, width,
 };
 use crate::{
     Result,
     field::Facet,
-    store::{Cursor, Hashes},
+    store::{Buffer, Cursor, Hashes},
 };
 
 /// One facet of a block, on its way to a sheet.
@@ -52,6 +53,7 @@ struct Rows {
     first_hits: Cursor,
     times: Cursor,
     facets: Vec<FacetReader>,
+    measures: Option<MeasureReader>,
 }
 
 /// Serves one sheet.
@@ -100,8 +102,15 @@ impl<'a> Puller<'a> {
                 times: block.column(Section::Time)?.cursor(),
                 facets: (Facet::ALL.iter().map(|facet| FacetReader::new(block, *facet)))
                     .collect::<Result<_>>()?,
+                measures: MeasureReader::of_block(block)?,
             })),
         }
+    }
+
+    /// Gives its hits these measures in place of the block's own.
+    pub fn set_measures(&mut self, columns: &[Buffer]) -> Result<()> {
+        self.rows()?.measures = Some(MeasureReader::of_columns(columns)?);
+        Ok(())
     }
 
     /// Appends those hits of `visitors` that are kept, by their place in the block.
@@ -128,6 +137,7 @@ impl<'a> Puller<'a> {
                     page: page.row(hit, sheet)?,
                     action: action.row(hit, sheet)?,
                     traits: sheet.traits.len() as u32 - 1,
+                    measures: rows.measures.as_mut().map_or(Ok(0), |it| it.pull(hit, sheet))?,
                 };
                 sheet.rows.push(row);
             }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{BROKEN, PageCount, Sum, Tally, Totals, counts::SensorCounts, rule};
+use super::{BROKEN, Measures, PageCount, Sum, Tally, Totals, counts::SensorCounts, rule};
 use crate::{
     IndexSet, Result,
     dictionary::{Dictionary, Reader},
@@ -35,6 +35,8 @@ pub struct Row {
     pub action: u32,
     /// A row of [`Sheet::traits`].
     pub traits: u32,
+    /// A row of [`Sheet::measures`] counted from 1, or 0.
+    pub measures: u32,
 }
 
 /// Translates the rows of some other table of tuples to a sheet's, on first use.
@@ -61,6 +63,7 @@ pub struct Sheet {
     pub tuples: [IndexSet<Tuple>; Facet::COUNT],
     /// The tuples of the facets that a visit takes from its first hit.
     pub traits: Vec<[u32; Facet::OF_VISIT.len()]>,
+    pub measures: Vec<Measures>,
     pub rows: Vec<Row>,
     /// Each visitor's rows, in order of time.
     pub visitors: Vec<(Who, Range<usize>)>,
@@ -78,6 +81,7 @@ impl Sheet {
             touched: 0,
             tuples: Default::default(),
             traits: Vec::new(),
+            measures: Vec::new(),
             rows: Vec::new(),
             visitors: Vec::new(),
             tally: Tally::default(),

@@ -24,6 +24,7 @@ pub use address::{DEFAULT_TRUSTED_PROXIES, parse_networks, spell_out_proxies};
 pub use link::normal_host;
 pub use page::page_of;
 pub use path_rules::parse_path_rules;
+pub(crate) use props::write as write_props;
 pub use robots::is_bot;
 pub(crate) use text::cut;
 

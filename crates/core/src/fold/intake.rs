@@ -10,6 +10,7 @@ use crate::{
     dictionary::Dictionary,
     field::{Facet, Values},
     inbox::{self, Entry, Hit, Route, Rules, Visitor},
+    notes::NewNotes,
     time::Day,
 };
 
@@ -41,6 +42,7 @@ pub(super) struct Intake {
     ids: IndexSet<u64>,
     pub days: BTreeMap<Day, NewDay>,
     pub calls: Vec<Call>,
+    pub notes: NewNotes,
 }
 
 impl Intake {
@@ -81,7 +83,8 @@ impl Intake {
                     *self.days.entry(day).or_default().tally.ignored.entry(outcome).or_default() +=
                         1;
                 }
-                Entry::Call(_) | Entry::Ignored(..) => {}
+                Entry::Note(note) if scope.visitors => self.notes.add(note, scope.days),
+                Entry::Call(_) | Entry::Ignored(..) | Entry::Note(_) => {}
             }
         }
         Ok(())

@@ -77,6 +77,7 @@ impl<'a> Fold<'a> {
                 self.fold_day(day, new, &tuples)?;
             }
         }
+        intake.notes.fold(self.archive, self.scope.merges)?;
         buckets::fold(&*self.archive.store, intake.calls)
     }
 
@@ -147,7 +148,7 @@ fn row_of(hit: &NewHit, new: &NewTuples, remaps: &mut [Remap], sheet: &mut Sheet
     }
     let [page, action, traits @ ..] = tuples;
     sheet.traits.push(traits);
-    Ok(Row { time: hit.time, page, action, traits: sheet.traits.len() as u32 - 1 })
+    Ok(Row { time: hit.time, page, action, traits: sheet.traits.len() as u32 - 1, measures: 0 })
 }
 
 /// Moves all that a block stands for onto the sheet, and deletes it.

@@ -1,6 +1,6 @@
 //! Metrics for each value of a dimension.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
 
@@ -16,6 +16,19 @@ pub struct Window {
     pub search: Option<String>,
 }
 
+impl Window {
+    pub(super) fn places(&self) -> Result<Range<usize>> {
+        let count = |name: &str, count: i64| {
+            let hint = "top => NULL gives all values.";
+            usize::try_from(count)
+                .map_err(|_| Error::invalid(format!("{name} must not be negative"), hint))
+        };
+        let skip = count("skip", self.skip)?;
+        let end = self.top.map_or(Ok(usize::MAX), |top| count("top", top))?.saturating_add(skip);
+        Ok(skip..end)
+    }
+}
+
 fn rank(group: &Group) -> Reverse<(u64, u64)> {
     Reverse((group.metrics.visitors, group.metrics.pageviews))
 }
@@ -26,13 +39,7 @@ pub fn breakdown(
     dimension: &str,
     window: &Window,
 ) -> Result<impl Iterator<Item = (Option<String>, Line)> + use<>> {
-    let count = |name: &str, count: i64| {
-        let hint = "top => NULL gives all values.";
-        usize::try_from(count)
-            .map_err(|_| Error::invalid(format!("{name} must not be negative"), hint))
-    };
-    let skip = count("skip", window.skip)?;
-    let end = window.top.map_or(Ok(usize::MAX), |top| count("top", top))?.saturating_add(skip);
+    let Range { start: skip, end } = window.places()?;
     let mut by_dimension = ByDimension::new(archive, dimension)?;
     let mut groups =
         request.run(archive, request.days, |query| query.groups(by_dimension.prepare(query)?))?;

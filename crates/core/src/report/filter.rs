@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{
     condition::{Condition, OPERATORS},
     dimension::{Dimension, props},
+    insight::{at_least, id_values::IdValues},
     scan::Words,
     select::{Predicate, Selector, WordTest},
 };
@@ -39,9 +40,9 @@ impl Parser<'_> {
         };
         let entry = |(key, value): (&String, &Value)| match key.as_str() {
             "at" => self.between(value),
-            "visit_has" => self.has(value, &|inner| Ok(Selector::VisitHas(inner.into()))),
+            "visit_has" => self.has(value, &|inner, least| Ok(at_least::in_visit(inner, least))),
             "visitor_has" => {
-                self.has(value, &|inner| Selector::visitor_has(inner, self.archive, self.days))
+                self.has(value, &|inner, least| at_least::of_visitor(inner, least, self))
             }
             name => self.value(&Dimension::parse(name)?, value),
         };
@@ -57,7 +58,11 @@ impl Parser<'_> {
         Ok(Selector::Not(Selector::any(goals.collect::<Result<_>>()?).into()))
     }
 
-    fn has(self, value: &Value, wrap: &dyn Fn(Selector) -> Result<Selector>) -> Result<Selector> {
+    fn has(
+        self,
+        value: &Value,
+        wrap: &dyn Fn(Selector, u64) -> Result<Selector>,
+    ) -> Result<Selector> {
         let Some(mut entries) = value.as_object().cloned() else {
             let hint = r#"Write {"visit_has": {"path": "/buy"}} or {"visit_has": {"not": {"path": "/buy"}}}."#;
             return Err(Error::invalid("visit_has and visitor_has take filters", hint));
@@ -67,7 +72,8 @@ impl Parser<'_> {
             all.push(Selector::Not(self.has(&negated, wrap)?.into()));
         }
         if all.is_empty() || !entries.is_empty() {
-            all.push(wrap(self.filters(&Value::Object(entries))?)?);
+            let least = at_least::parse(entries.remove("at_least"))?;
+            all.push(wrap(self.filters(&Value::Object(entries))?, least)?);
         }
         Ok(Selector::All(all))
     }
@@ -162,6 +168,7 @@ impl Parser<'_> {
             Dimension::HourOfDay => Selector::Hours(numbers(24).collect()),
             Dimension::Weekday => Selector::Weekdays(numbers(8).collect()),
             Dimension::Goal => self.goals(&condition)?,
+            Dimension::OfId(of_id) => IdValues::new(self.archive, &of_id)?.selector(&condition),
         })
     }
 

@@ -12,15 +12,24 @@ use crate::{Error, Result, archive::Archive, block::Section, dictionary::Kind};
 
 const MOST_STEPS: usize = 64;
 
-/// The visitors who reach each step.
-pub fn funnel(archive: &Archive, request: &Request, steps: &Value) -> Result<Vec<u64>> {
+fn listed(steps: &Value) -> Result<&Vec<Value>> {
     let is_usable = |steps: &&Vec<Value>| {
         (1..=MOST_STEPS).contains(&steps.len()) && steps.iter().all(Value::is_object)
     };
-    let steps = steps.as_array().filter(is_usable).ok_or_else(|| {
+    steps.as_array().filter(is_usable).ok_or_else(|| {
         let message = format!("a funnel's steps must be an array of 1 to {MOST_STEPS} filters");
         Error::invalid(message, r#"Write them as [{"path": "/pricing"}, {"event": "signup"}]."#)
-    })?;
+    })
+}
+
+/// Raises what a funnel with these steps would raise.
+pub fn check_steps(archive: &Archive, steps: &Value) -> Result<()> {
+    listed(steps)?.iter().try_for_each(|step| super::insight::check(archive, step, None))
+}
+
+/// The visitors who reach each step.
+pub fn funnel(archive: &Archive, request: &Request, steps: &Value) -> Result<Vec<u64>> {
+    let steps = listed(steps)?;
     let mut reached = vec![0u64; steps.len()];
     let mut of_ids = vec![0u8; archive.dictionary.end(Kind::Ids)? as usize];
     request.run(archive, request.days, |query| {

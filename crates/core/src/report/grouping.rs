@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{
     dimension::{Dimension, props},
+    insight::id_values::IdValues,
     mask::Mask,
     query::{Grouping, Query},
     scan::{Level, Scan, only_value},
@@ -32,13 +33,18 @@ pub struct ByDimension<'a> {
     /// The codes of each word that lists values.
     listed: foldhash::HashMap<u32, Rc<[u32]>>,
     goals: Vec<Selector>,
+    of_ids: IdValues,
 }
 
 impl<'a> ByDimension<'a> {
     pub fn new(archive: &'a Archive, name: &str) -> Result<Self> {
         let (texts, listed) = Default::default();
         let dimension = Dimension::parse(name)?;
-        Ok(Self { archive, name: name.into(), dimension, texts, listed, goals: Vec::new() })
+        let of_ids = match &dimension {
+            Dimension::OfId(of_id) => IdValues::new(archive, of_id)?,
+            _ => IdValues::default(),
+        };
+        Ok(Self { archive, name: name.into(), dimension, texts, listed, goals: Vec::new(), of_ids })
     }
 
     /// Readies it for a query. Codes stay the same from one query to the next.
@@ -56,10 +62,39 @@ impl<'a> ByDimension<'a> {
         Ok(match &self.dimension {
             Dimension::Words(words) => self.archive.dictionary.word(words.field(), code)?,
             Dimension::Prop(_) | Dimension::PropKey => self.texts.get_index(place).cloned(),
+            Dimension::OfId(_) => self.of_ids.texts.get_index(place).cloned(),
             Dimension::Sensor => site.sensor_name(code).map(str::to_owned),
             Dimension::Goal => site.goals.get(place).map(|goal| goal.name.clone()),
             Dimension::HourOfDay | Dimension::Weekday => Some(code.to_string()),
         })
+    }
+
+    /// Gives the selected rows with their keys: at once, or for each goal apart.
+    pub fn each_keys(
+        &mut self,
+        scan: &Scan,
+        mask: Mask,
+        mut take: impl FnMut(Mask, &Keys) -> Result<()>,
+    ) -> Result<()> {
+        let keys = match self.dimension {
+            Dimension::Words(words) => {
+                let codes = scan.column(Section::of_field(words.field()))?;
+                by_table(codes, words.level(), || scan.table_rows(words))?
+            }
+            Dimension::Prop(_) | Dimension::PropKey => self.several(Field::Props, scan)?,
+            Dimension::Sensor => self.several(Field::Sensors, scan)?,
+            Dimension::HourOfDay => by_clock::<{ HOUR as u32 }>(scan, 0)?,
+            Dimension::Weekday => Keys::Same(scan.block.day.weekday()),
+            Dimension::OfId(_) => self.of_ids.keys(scan)?,
+            Dimension::Goal => {
+                return self.goals.iter().zip(0..).try_for_each(|(goal, code)| {
+                    let mask =
+                        goal.mask(scan, &self.archive.dictionary)?.and(mask.clone(), scan)?;
+                    take(mask, &Keys::Same(code))
+                });
+            }
+        };
+        take(mask, &keys)
     }
 
     /// The codes of the values that a word of the props or the sensors lists.
@@ -115,24 +150,7 @@ impl Grouping for ByDimension<'_> {
     }
 
     fn add_rows(&mut self, scan: &Scan, mask: Mask, tally: &mut Tally) -> Result<()> {
-        let keys = match self.dimension {
-            Dimension::Words(words) => {
-                let codes = scan.column(Section::of_field(words.field()))?;
-                by_table(codes, words.level(), || scan.table_rows(words))?
-            }
-            Dimension::Prop(_) | Dimension::PropKey => self.several(Field::Props, scan)?,
-            Dimension::Sensor => self.several(Field::Sensors, scan)?,
-            Dimension::HourOfDay => by_clock::<{ HOUR as u32 }>(scan, 0)?,
-            Dimension::Weekday => Keys::Same(scan.block.day.weekday()),
-            Dimension::Goal => {
-                return self.goals.iter().zip(0..).try_for_each(|(goal, code)| {
-                    let mask =
-                        goal.mask(scan, &self.archive.dictionary)?.and(mask.clone(), scan)?;
-                    tally.add_rows(scan, mask, &Keys::Same(code))
-                });
-            }
-        };
-        tally.add_rows(scan, mask, &keys)
+        self.each_keys(scan, mask, |mask, keys| tally.add_rows(scan, mask, keys))
     }
 
     fn totals(&mut self, block: &Block) -> Result<Option<Vec<(u32, Metrics)>>> {

@@ -87,6 +87,16 @@ impl<'a> Query<'a> {
         self.blocks().try_for_each(|(day, block)| self.scan(day, block, &mut take))
     }
 
+    /// The same for one of its days, by its place.
+    pub fn each_scan_of(
+        &self,
+        place: usize,
+        mut take: impl FnMut(&Scan, Mask) -> Result<()>,
+    ) -> Result<()> {
+        let day = &self.days[place];
+        day.blocks.iter().try_for_each(|block| self.scan(day, block, &mut take))
+    }
+
     fn scan(
         &self,
         day: &DayBlocks,

@@ -17,6 +17,8 @@ use crate::{
 
 pub type Predicate = Box<dyn Fn(Option<&str>) -> bool>;
 
+pub type MakeMask = Box<dyn Fn(&Scan, &Dictionary) -> Result<Mask>>;
+
 pub enum WordTest {
     /// Sorted dictionary numbers.
     Among(Vec<u32>),
@@ -67,6 +69,8 @@ pub enum Selector {
     VisitHas(Box<Selector>),
     /// With, for each id, whether it has such a hit on any day of the range.
     VisitorHas(Box<Selector>, Vec<bool>),
+    /// One that is worked out elsewhere.
+    Other(MakeMask),
 }
 
 impl Selector {
@@ -122,6 +126,7 @@ impl Selector {
                 }
                 visits.and(hits, scan)?
             }
+            Self::Other(mask) => mask(scan, dictionary)?,
             Self::Not(inner) => inner.mask(scan, dictionary)?.inverse(),
             Self::Words(words, test) => {
                 let numbers = scan.column(Section::of_field(words.field()))?;

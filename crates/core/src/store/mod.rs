@@ -27,10 +27,13 @@ pub enum Shelf {
     Words,
     /// The bucket counter's calls, by the end of their span.
     Buckets,
+    /// Piles of traits, exposures and loose measures, by topic.
+    Notes,
 }
 
 impl Shelf {
-    pub const ALL: [Self; 4] = [Self::OpenDays, Self::Days, Self::Words, Self::Buckets];
+    pub const ALL: [Self; 5] =
+        [Self::OpenDays, Self::Days, Self::Words, Self::Buckets, Self::Notes];
 }
 
 /// One site's parts under one snapshot, with the changes made through it.

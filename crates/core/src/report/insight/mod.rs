@@ -1,0 +1,156 @@
+//! Reports on what visitors achieve: goals, journeys, returns, experiments and alerts.
+
+pub mod alerts;
+pub(super) mod at_least;
+pub mod conversions;
+pub mod experiments;
+pub(super) mod id_values;
+pub mod journeys;
+pub mod loyalty;
+pub mod measured;
+pub mod retention;
+pub mod revenue;
+
+use std::{cmp::Reverse, ops::Range};
+
+use super::{
+    Window,
+    grouping::ByDimension,
+    mask::Mask,
+    query::Query,
+    scan::{Level, Scan},
+    select::Selector,
+    tally::Keys,
+};
+use crate::{Error, Result, archive::Archive, block::Section, field::Facet};
+
+/// Hits by the values of a dimension, or all together.
+struct Groups<'a>(Option<ByDimension<'a>>);
+
+impl<'a> Groups<'a> {
+    fn new(query: &Query<'a>, dimension: Option<&str>) -> Result<Self> {
+        let mut by = dimension.map(|name| ByDimension::new(query.archive, name)).transpose()?;
+        by.iter_mut().try_for_each(|by| by.prepare(query).map(drop))?;
+        Ok(Self(by))
+    }
+
+    fn value(&self, code: u32) -> Result<Option<String>> {
+        self.0.as_ref().map_or(Ok(None), |by| by.value(code))
+    }
+
+    /// Gives each selected hit with each of its codes. The hits of one code come in order.
+    fn each_hit(
+        &mut self,
+        scan: &Scan,
+        mask: Mask,
+        mut take: impl FnMut(usize, u32),
+    ) -> Result<()> {
+        let mut with_keys = |mask: Mask, keys: &Keys| {
+            let hits = mask.indexes(Level::Hit, scan)?;
+            let hits = hits.iter().map(|hit| *hit as usize);
+            match keys {
+                Keys::Same(code) => hits.for_each(|hit| take(hit, *code)),
+                Keys::Table { level: Level::Hit, rows, codes } => {
+                    hits.for_each(|hit| take(hit, codes[rows[hit] as usize]));
+                }
+                Keys::Table { level: Level::Visit, rows, codes } => {
+                    let visits = scan.visit_of_hits()?;
+                    hits.for_each(|hit| take(hit, codes[rows[visits[hit] as usize] as usize]));
+                }
+                Keys::Several(codes) => {
+                    let actions = scan.column(Section::Tuple(Facet::Action))?;
+                    for hit in hits {
+                        codes[actions[hit] as usize].iter().for_each(|code| take(hit, *code));
+                    }
+                }
+            }
+            Ok(())
+        };
+        match &mut self.0 {
+            Some(by) => by.each_keys(scan, mask, with_keys),
+            None => with_keys(mask, &Keys::Same(0)),
+        }
+    }
+}
+
+/// The rows in the window, by falling rank and then by name. Names are looked up only for those
+/// that may be wanted.
+fn best<T, Rank: Ord, Name: Ord>(
+    mut rows: Vec<T>,
+    window: &Window,
+    rank: impl Fn(&T) -> Rank,
+    mut name: impl FnMut(&T) -> Result<Name>,
+) -> Result<Vec<(Name, T)>> {
+    let Range { start, end } = window.places()?;
+    if let Some(last) = end.checked_sub(1).filter(|last| *last < rows.len()) {
+        let worst = rank(rows.select_nth_unstable_by_key(last, |row| Reverse(rank(row))).1);
+        rows.retain(|row| rank(row) >= worst);
+    }
+    let named = rows.into_iter().map(|row| Ok((name(&row)?, row)));
+    let mut rows = named.collect::<Result<Vec<_>>>()?;
+    rows.sort_unstable_by(|one, other| (rank(&other.1), &one.0).cmp(&(rank(&one.1), &other.0)));
+    Ok(rows.into_iter().take(end).skip(start).collect())
+}
+
+/// Like [`best`], with a missing value after the others.
+fn best_values<T, Rank: Ord>(
+    rows: Vec<T>,
+    window: &Window,
+    rank: impl Fn(&T) -> Rank,
+    value: impl Fn(&T) -> Result<Option<String>>,
+) -> Result<Vec<(Option<String>, T)>> {
+    let rows = best(rows, window, rank, |row| value(row).map(|value| (value.is_none(), value)))?;
+    Ok(rows.into_iter().map(|((_, value), row)| (value, row)).collect())
+}
+
+/// Gives each selected hit of a visitor with an id: the id's number, the visit and the hit.
+fn each_hit_of_ids(scan: &Scan, mask: Mask, mut take: impl FnMut(usize, u32, usize)) -> Result<()> {
+    let (block, ids) = (scan.block, scan.block.ids()?);
+    if ids.is_empty() || mask.is_none() {
+        return Ok(());
+    }
+    let (visits, visitors) = (scan.visit_of_hits()?, scan.column(Section::Visitor)?);
+    for hit in mask.indexes(Level::Hit, scan)?.iter().map(|hit| *hit as usize) {
+        let visitor = visitors[visits[hit] as usize] as usize;
+        if let Some(id) = ids.get(visitor.wrapping_sub(block.anonymous())) {
+            take(*id as usize, visits[hit], hit);
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Query<'a> {
+    /// The same days under other filters.
+    fn selecting(&self, selector: Selector) -> Self {
+        Self { selector, ..Self::unfiltered(self.archive, self.days) }
+    }
+
+    fn goal_named(&self, name: &str) -> Result<Selector> {
+        self.parser().filters(&serde_json::json!({ "goal": name }))
+    }
+}
+
+/// Whether any hit has had a visitor's id.
+pub fn has_ids(archive: &Archive) -> Result<bool> {
+    let days = archive.days(crate::time::Days::ALL)?;
+    Ok(days.iter().flat_map(|day| &day.blocks).any(|block| block.head.sum.identified > 0))
+}
+
+/// Raises what a report would raise for these filters and this dimension.
+pub fn check(
+    archive: &Archive,
+    filters: &serde_json::Value,
+    dimension: Option<&str>,
+) -> Result<()> {
+    Groups::new(&Query::unfiltered(archive, &[]).filtered(filters, 0)?, dimension).map(drop)
+}
+
+/// The entry of `choices` that is named, in any letter case.
+fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let chosen = choices.iter().find(|(known, _)| name.eq_ignore_ascii_case(known));
+    chosen.map(|(_, choice)| *choice).ok_or_else(|| {
+        let known: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
+        let hint = format!("The {what}s are {}.", known.join(", "));
+        Error::invalid(format!("unknown {what} \"{name}\""), hint)
+    })
+}
