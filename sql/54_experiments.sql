@@ -70,6 +70,5 @@ COMMENT ON FUNCTION footfall.variants_seen IS 'The variants that a visitor has s
 
 GRANT EXECUTE ON FUNCTION footfall.add_experiment, footfall.remove_experiment TO footfall_admin;
 GRANT EXECUTE ON FUNCTION footfall.variant, footfall.record_exposure TO footfall_writer;
-GRANT EXECUTE ON FUNCTION footfall.variant TO footfall_reader;
 GRANT EXECUTE ON FUNCTION footfall.variants_seen TO footfall_site_reader;
 GRANT SELECT ON footfall.experiments TO footfall_site_reader;

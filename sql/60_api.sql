@@ -45,6 +45,10 @@ CREATE FUNCTION footfall_api.tracker(v text DEFAULT NULL) RETURNS footfall_api."
     STABLE LANGUAGE c AS 'MODULE_PATHNAME', 'api_tracker_wrapper';
 COMMENT ON FUNCTION footfall_api.tracker IS 'The tracking script. v is ignored: it gets past caches.';
 
+CREATE FUNCTION footfall_api.addons(v text DEFAULT NULL) RETURNS footfall_api."*/*"
+    STABLE LANGUAGE c AS 'MODULE_PATHNAME', 'api_addons_wrapper';
+COMMENT ON FUNCTION footfall_api.addons IS 'The tracker''s add-ons: links, engagement, web vitals and experiments.';
+
 CREATE FUNCTION footfall_api.views(site text, url text DEFAULT NULL) RETURNS json
     STABLE LANGUAGE c AS 'MODULE_PATHNAME', 'api_views_wrapper';
 COMMENT ON FUNCTION footfall_api.views IS

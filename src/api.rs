@@ -26,6 +26,7 @@ use crate::{
 };
 
 const TRACKER: &[u8] = include_bytes!("../web/tracker/tracker.min.js");
+const ADDONS: &[u8] = include_bytes!("../web/tracker/addons.min.js");
 const PIXEL: &[u8] = include_bytes!("../web/tracker/pixel.gif");
 
 // The bodies are text or json, which Postgres lays out as it does bytea.
@@ -54,8 +55,17 @@ fn api_collector(query: Option<&[u8]>) -> Vec<u8> {
 
 #[pg_extern(sql = false)]
 fn api_tracker(_version: Option<&str>) -> &'static [u8] {
+    script(TRACKER)
+}
+
+#[pg_extern(sql = false)]
+fn api_addons(_version: Option<&str>) -> &'static [u8] {
+    script(ADDONS)
+}
+
+fn script(source: &[u8]) -> &[u8] {
     set_headers("text/javascript; charset=utf-8", "public, max-age=86400");
-    TRACKER
+    source
 }
 
 #[pg_extern(sql = false)]

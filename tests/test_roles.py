@@ -25,21 +25,31 @@ FUNCTIONS = {
         counter_receive counter_send counter_add counter_equal counter_differ counter_hash
         counter_sum_step counter_sum_result""",
     WRITER: """record_hit record_hits record_visitor record_all maintain
-        record_beacons beacon_headers""",
-    SITE_READER: "summary timeseries breakdown funnel pageviews page_of visitor_number",
+        record_beacons beacon_headers identify record_measures record_exposure variant""",
+    SITE_READER: """summary timeseries breakdown funnel pageviews page_of visitor_number
+        conversions conversions_by revenue saved_funnel journeys loyal_visitors retention has_ids
+        trait_keys visitor_traits variants_seen experiment_results engagement web_vitals""",
     ADMIN: """add_site alter_site remove_site add_query_sensor add_referrer_sensor alter_sensor
         remove_sensor add_goal remove_goal grant_site revoke_site reset_visitors erase
         forget_visitor export_visitor import_totals check_integrity
-        import_hits import_marks add_import_marks""",
+        import_hits import_marks add_import_marks alter_goal add_funnel remove_funnel
+        add_experiment remove_experiment add_alert remove_alert check_alerts
+        queue_delivery claim_deliveries finish_delivery""",
 }
 # Views call these with the rights of whoever reads them. Nobody can name them.
 BEHIND_VIEWS = {"may_read": SITE_READER, "may_read_all": SITE_READER, "status": READER}
-VIEWS = {"status": READER, "site_grants": ADMIN}
+BEHIND_VIEWS |= {"funnel_steps": SITE_READER, "traits_of": SITE_READER}
+VIEWS = {"status": READER, "site_grants": ADMIN, "alerts": ADMIN, "deliveries": ADMIN}
 
 # What a reader's function is called with after the site, where it needs more.
 ARGUMENTS = {
     "breakdown": ", 'path'",
     "funnel": """, '[{"path": "/"}]'""",
+    "conversions_by": ", 'home', 'path'",
+    "saved_funnel": ", 'in'",
+    "experiment_results": ", 'look'",
+    "visitor_traits": ", 'id'",
+    "variants_seen": ", 'id'",
     "page_of": ", '/'",
     "visitor_number": ", 'id'",
 }
@@ -103,6 +113,8 @@ def two_sites(db):
         db.execute("SELECT footfall.add_site(%s)", [site])
         db.execute("SELECT footfall.add_query_sensor(%s, 'ad', 'from', 'ad')", [site])
         db.execute("""SELECT footfall.add_goal(%s, 'home', '{"path": "/"}')""", [site])
+        db.execute("""SELECT footfall.add_funnel(%s, 'in', '[{"path": "/"}]')""", [site])
+        db.execute("SELECT footfall.add_experiment(%s, 'look', '{old,new}', 'home')", [site])
         db.execute("SELECT footfall.record_hit(%s, '/?from=ad', ip => '203.0.113.7')", [site])
         db.execute("SELECT footfall.record_hit(%s, 'mailto:x')", [site])
         db.execute("SELECT footfall.record_visitor(%s, '203.0.113.7')", [site])

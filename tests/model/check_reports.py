@@ -53,7 +53,7 @@ def _summary(question):
 
 
 def _breakdown(question):
-    dimension = question.random.choice(traffic.DIMENSIONS + ["path"] * 4)
+    dimension = question.random.choice(traffic.dimensions(question.all_hits) + ["path"] * 4)
     top, skip = question.random.choice([(None, 0), (None, 0), (2, 0), (3, 1)])
     search = traffic.sometimes(question.random, 0.1, ["E", "o"])
     more = "top => %(top)s, skip => %(skip)s, compare => %(compare)s, search => %(search)s"

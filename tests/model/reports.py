@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime, time, timedelta
 
 COLUMNS = [
@@ -80,7 +80,10 @@ def matching(hits, filters):
                 kept = [hit for hit in kept if hit.at < datetime.fromisoformat(condition["to"])]
         elif name in ("visit_has", "visitor_has"):
             inner = condition.get("not", condition)
-            owners = {_owner(hit, name) for hit in matching(hits, inner)} - {None}
+            inner = dict(inner)
+            least = inner.pop("at_least", 1)
+            counts = Counter(_owner(hit, name) for hit in matching(hits, inner))
+            owners = {owner for owner, count in counts.items() if owner and count >= least}
             kept = [hit for hit in kept if (_owner(hit, name) in owners) != ("not" in condition)]
         else:
             kept = [hit for hit in kept if _holds(condition, values_of(hit, name))]

@@ -83,7 +83,7 @@ class Site:
         self.times_forgotten = defaultdict(int)
 
     def copy(self):
-        twin = Site()
+        twin = type(self)()
         vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
         return twin
 

@@ -83,6 +83,11 @@ def days(random, hits):
     )
 
 
+def dimensions(hits):
+    """With those of ids, where the site has any."""
+    return DIMENSIONS + [name for name in hits[0].values if "." in name] * 3
+
+
 def filters(random, hits, sizes=(0, 0, 1, 1, 1, 2, 3), depth=0):
     """Takes its values from the hits, so that it mostly keeps some."""
     made = {}
@@ -94,11 +99,12 @@ def filters(random, hits, sizes=(0, 0, 1, 1, 1, 2, 3), depth=0):
             made["at"] = dict(random.sample(both, random.randint(1, 2)))
         elif kind < 0.3 and depth < 2:
             inner = filters(random, hits, (1, 1, 2), depth + 1)
+            inner |= random.choice([{}, {}, {"at_least": 2}, {"at_least": 3}])
             made[random.choice(["visit_has", "visitor_has"])] = random.choice(
                 [inner, {"not": inner}]
             )
         else:
-            dimension = random.choice(DIMENSIONS + ["path"] * 5)
+            dimension = random.choice(dimensions(hits) + ["path"] * 5)
             condition = _condition(random, hits, dimension)
             made[dimension] = {"not": condition} if random.random() < 0.25 else condition
     return made

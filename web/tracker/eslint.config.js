@@ -5,7 +5,7 @@ export default [
   { ignores: ["*.min.js"] },
   js.configs.recommended,
   {
-    files: ["tracker.js", "stand-in.js"],
+    files: ["tracker.js", "addons.js", "stand-in.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
   { files: ["minify*.js"], languageOptions: { globals: globals.node } },

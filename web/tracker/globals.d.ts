@@ -5,6 +5,27 @@ interface Footfall {
   identify(id: string | null, traits?: object): void;
   /** For add-ons: posts the page's fields and these to the beacon, or to a route beside it. */
   send(fields: object, route?: string): void;
+  /** The id that hits are sent with now. */
+  visitor(): string | undefined;
+  /** The latest page view. */
+  view: View;
+  /** From the add-ons: the visitor's variant, which is recorded as seen. Without an id, the first. */
+  variant?(experiment: string, variants: string[]): string;
+}
+
+interface View {
+  url: string;
+  visitor?: string;
+  at: number;
+}
+
+/** The fields of the several kinds of entry that web vitals come from. */
+interface Timing extends PerformanceEntry {
+  activationStart?: number;
+  responseStart?: number;
+  value?: number;
+  hadRecentInput?: boolean;
+  interactionId?: number;
 }
 
 interface Window {

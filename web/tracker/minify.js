@@ -4,13 +4,21 @@ import { fileURLToPath } from "node:url";
 
 import { transformSync } from "esbuild";
 
-export const MINIFIED = new URL("tracker.min.js", import.meta.url);
+export const SCRIPTS = ["tracker", "addons"];
 
-/** @returns {string} */
-export function minify() {
-  const source = readFileSync(new URL("tracker.js", import.meta.url), "utf8");
+/** @param {string} name */
+export const minified = (name) => new URL(`${name}.min.js`, import.meta.url);
+
+/**
+ * @param {string} name
+ * @returns {string}
+ */
+export function minify(name) {
+  const source = readFileSync(new URL(`${name}.js`, import.meta.url), "utf8");
   // Older syntax, since a browser that cannot parse the script reports an error in the page.
   return transformSync(source, { minify: true, target: "es2017" }).code;
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(MINIFIED, minify());
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  for (const name of SCRIPTS) writeFileSync(minified(name), minify(name));
+}

@@ -3,15 +3,17 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { MINIFIED, minify } from "./minify.js";
+import { SCRIPTS, minified, minify } from "./minify.js";
 
-const committed = readFileSync(MINIFIED, "utf8");
+const committed = (name) => readFileSync(minified(name), "utf8");
 
-test("tracker.min.js is current", () => {
-  assert.ok(committed === minify(), "run `npm run minify` in web/tracker");
-});
+for (const name of SCRIPTS) {
+  test(`${name}.min.js is current`, () => {
+    assert.ok(committed(name) === minify(name), "run `npm run minify` in web/tracker");
+  });
+}
 
 test("the tracker is under 1.5 KB gzipped", () => {
-  const size = gzipSync(committed).length;
+  const size = gzipSync(committed("tracker")).length;
   assert.ok(size < 1500, `it has ${size} bytes`);
 });

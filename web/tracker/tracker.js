@@ -22,8 +22,6 @@
     const settings = script.dataset;
     /** @type {string | undefined} */
     let visitor = settings.visitor;
-    /** @type {object | undefined} */
-    let traits;
     let referrer = document.referrer;
     /** The address of the page on show, once it has been counted. */
     let counted = "";
@@ -62,8 +60,12 @@
       return stored();
     });
 
+    const who = () =>
+      visitor || (isOn("cookie") && !isOn("bucket") && !whyNot() ? cookieId() : undefined);
+
     /** @type {Footfall["send"]} */
     const send = guarded((fields, route) => {
+      if (isOn("bucket") && !route) return;
       if (document.prerendering) {
         return document.addEventListener("prerenderingchange", () => send(fields, route));
       }
@@ -74,8 +76,7 @@
         url: location.href,
         referrer,
         screen: screen.width + "x" + screen.height,
-        visitor: visitor || (isOn("cookie") ? cookieId() : undefined),
-        traits,
+        visitor: who(),
       };
       // A string goes as text/plain, which needs no preflight.
       const body = JSON.stringify(Object.assign({ site: settings.site }, page, fields));
@@ -103,6 +104,7 @@
       referrer = counted || referrer;
       counted = location.href;
       send({}, isOn("bucket") ? "bucket" : "");
+      footfall.view = { url: counted, visitor: who(), at: Date.now() };
       dispatchEvent(new Event("footfall:view"));
     };
 
@@ -127,13 +129,15 @@
     /** @type {Footfall} */
     const footfall = (window.footfall = {
       send,
+      visitor: who,
+      view: { url: "", at: 0 },
       track(event, props) {
         follow();
-        if (event && !isOn("bucket")) send({ event, props });
+        if (event) send({ event, props });
       },
-      identify(id, newTraits) {
+      identify(id, traits) {
         visitor = id ?? undefined;
-        traits = newTraits;
+        if (traits) send({ traits, hit: false });
       },
     });
     for (const [name, ...values] of early) guarded(() => footfall[name](...values))();

@@ -17,6 +17,7 @@ use super::metrics::Metrics;
 use crate::database::pool::Pool;
 
 const TRACKER: &str = include_str!("../../../../web/tracker/tracker.min.js");
+const ADDONS: &str = include_str!("../../../../web/tracker/addons.min.js");
 const PIXEL: &[u8] = include_bytes!("../../../../web/tracker/pixel.gif");
 
 pub fn public(collector: Collector, pool: Pool, metrics: Arc<Metrics>) -> Router {
@@ -25,8 +26,10 @@ pub fn public(collector: Collector, pool: Pool, metrics: Arc<Metrics>) -> Router
         .route("/rpc/bucket", beacons(Route::Bucket))
         .route("/collector", get(pixel))
         .with_state(collector)
-        .route("/rpc/tracker", get(tracker))
-        .route("/tracker.js", get(tracker))
+        .route("/rpc/tracker", get(async || script(TRACKER)))
+        .route("/tracker.js", get(async || script(TRACKER)))
+        .route("/rpc/addons", get(async || script(ADDONS)))
+        .route("/addons.js", get(async || script(ADDONS)))
         .route("/rpc/views", get(views).with_state(pool))
         .route("/healthz", get(health).with_state(metrics))
 }
@@ -72,10 +75,6 @@ pub fn gif() -> Response {
         (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
     ];
     (headers, PIXEL).into_response()
-}
-
-async fn tracker() -> impl IntoResponse {
-    script(TRACKER)
 }
 
 pub fn script(source: &'static str) -> impl IntoResponse {
