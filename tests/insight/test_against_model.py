@@ -1,4 +1,4 @@
-"""Every report of docs/insight.md equals the slow model's, whatever the order of calls and folds."""
+"""Each report of docs/insight.md equals the slow model's, in any order of calls and folds."""
 
 import os
 from datetime import datetime
@@ -20,7 +20,9 @@ IDS = [*traffic.IDS, *(f"user {number}" for number in range(15))]
 def play(db, seed, mishaps):
     random = Random(seed)
     driver = NotedDriver(db, random, IDS)
-    driver.alter(time_zone=ZONES[seed % len(ZONES)], identity=["daily", "pearson", "daily"][seed % 3])
+    driver.alter(
+        time_zone=ZONES[seed % len(ZONES)], identity=["daily", "pearson", "daily"][seed % 3]
+    )
     moments = [datetime.fromisoformat(moment) for moment in random.sample(MOMENTS, 2)]
     hits = with_payments(random, traffic.hits(random, moments, 450, ids=IDS))
     random.shuffle(hits)

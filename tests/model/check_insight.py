@@ -32,7 +32,8 @@ def share(part, whole):
 
 
 def id_of(hit):
-    return hit.who[1] if hit.who and hit.who[0] == "id" else None
+    """A visitor who was forgotten is still one visitor, under a name that nobody knows."""
+    return hit.who[-1] if hit.who and hit.who[0] not in ("address", "bucket") else None
 
 
 def by_id(hits):
@@ -64,7 +65,9 @@ def everybody(question, first, last):
 
 
 def _conversions(question):
-    rows = question.ask(f"SELECT * FROM footfall.conversions(%(site)s, {RANGE}, compare => %(compare)s)")
+    rows = question.ask(
+        f"SELECT * FROM footfall.conversions(%(site)s, {RANGE}, compare => %(compare)s)"
+    )
 
     def columns(goal, hits, *days):
         own = [hit for hit in hits if goal in hit.goals]
@@ -87,7 +90,9 @@ def _conversions_by(question):
     rows = question.ask(f"SELECT * FROM footfall.{call}", goal=goal, by=dimension)
     converted = by_value([hit for hit in question.hits if goal in hit.goals], dimension)
     expected = []
-    for value, hits in by_value(everybody(question, question.first, question.last), dimension).items():
+    for value, hits in by_value(
+        everybody(question, question.first, question.last), dimension
+    ).items():
         some, everyone = visitors(converted[value]), visitors(hits)
         expected.append((value, some, len(converted[value]), everyone, share(some, everyone)))
     expected.sort(key=lambda row: (-row[1], -row[2], -row[3], last(row[0])))
@@ -99,7 +104,13 @@ def _revenue(question):
     call = f"revenue(%(site)s, {RANGE}, dimension => %(by)s)"
     rows = question.ask(f"SELECT * FROM footfall.{call}", by=dimension)
     expected = [
-        (value, code, sum(paid), len(paid), (sum(paid) / len(paid)).quantize(Decimal("0.01"), "ROUND_HALF_UP"))
+        (
+            value,
+            code,
+            sum(paid),
+            len(paid),
+            (sum(paid) / len(paid)).quantize(Decimal("0.01"), "ROUND_HALF_UP"),
+        )
         for value, hits in by_value(question.hits, dimension).items()
         for code, paid in takings(hits).items()
     ]
@@ -122,7 +133,9 @@ def _journeys(question):
         if starts := [hit.serial for hit in starts if hit.serial in selected]:
             start = [hit.serial for hit in views].index(starts[0])
             outwards = views[start:] if direction == "after" else views[start::-1]
-            trail = [path for path, _ in groupby(hit.values["path"] for hit in outwards)][: depth + 1]
+            trail = [path for path, _ in groupby(hit.values["path"] for hit in outwards)][
+                : depth + 1
+            ]
             trails[tuple(trail if direction == "after" else trail[::-1])] += 1
     ranked = sorted(trails.items(), key=lambda item: (-item[1], item[0]))[:12]
     expected = [([*it], count, count / trails.total(), len(it) <= depth) for it, count in ranked]
@@ -131,7 +144,9 @@ def _journeys(question):
 
 def _retention(question):
     random = question.random
-    step = random.choice(["day"] * ((question.last - question.first).days < 60) * 3 + ["week", "month"])
+    step = random.choice(
+        ["day"] * ((question.last - question.first).days < 60) * 3 + ["week", "month"]
+    )
     returned = traffic.filters(random, question.all_hits, (0, 0, 1))
     call = f"retention(%(site)s, {RANGE}, step => %(step)s, returned => %(returned)s)"
     rows = question.ask(f"SELECT * FROM footfall.{call}", step=step, returned=Jsonb(returned))
@@ -155,18 +170,26 @@ def _retention(question):
 
 def _loyal(question):
     driver, expected = question.driver, []
-    rows = question.ask(f"SELECT * FROM footfall.loyal_visitors(%(site)s, {RANGE}, top => 6, skip => 1)")
+    call = f"loyal_visitors(%(site)s, {RANGE}, top => %(top)s, skip => %(skip)s)"
+    query = f"SELECT * FROM footfall.{call}"
+    rows = question.ask(query, top=None, skip=0)
+    assert rows == sorted(rows, key=lambda row: (-row[1], -row[2], -row[3], row[0]))
+    assert question.ask(query, top=4, skip=1) == rows[1:5]
+    call = "SELECT footfall.visitor_number(%s, id), id FROM unnest(%s::text[]) AS id"
+    ids = dict(driver.db.rows(call, [driver.name, driver.ids]))
     for who, hits in by_id(question.hits).items():
-        number = driver.db.value("SELECT footfall.visitor_number(%s, %s)", [driver.name, who])
         counts = len({hit.day for hit in hits}), *measure(hits)[1:4]
-        expected.append((number, *counts, hits[0].at, hits[-1].at, driver.site.traits_of(who)))
-    expected.sort(key=lambda row: (-row[1], -row[2], -row[3], row[0]))
-    assert in_utc(rows) == expected[1:7], question.text
+        name = who if who in driver.ids else None
+        expected.append((name, *counts, hits[0].at, hits[-1].at, driver.site.traits_of(who)))
+    found = [(ids.get(number), *rest) for number, *rest in rows]
+    assert sorted(in_utc(found), key=str) == sorted(in_utc(expected), key=str), question.text
 
 
 def in_utc(rows):
     """Python finds no time in a repeated hour equal to one of another zone."""
-    return [tuple(it.astimezone(UTC) if isinstance(it, datetime) else it for it in row) for row in rows]
+    return [
+        tuple(it.astimezone(UTC) if isinstance(it, datetime) else it for it in row) for row in rows
+    ]
 
 
 def _results(question):
@@ -195,7 +218,9 @@ def _measures(question):
         groups = by_value(measured, dimension) if dimension else {None: measured}
         expected = []
         for value, hits in groups.items():
-            values = [[hit.measures[name] for hit in hits if name in hit.measures] for name in names]
+            values = [
+                [hit.measures[name] for hit in hits if name in hit.measures] for name in names
+            ]
             expected.append((value, len(hits), *columns(*values)))
         question.expect(rows, sorted(expected, key=lambda row: (-row[1], last(row[0])))[:5])
 

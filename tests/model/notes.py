@@ -128,7 +128,9 @@ class NotedDriver(Driver):
         gap = random.choice(traffic.GAPS[:8]) * random.choice([1, -1])
         at = hit["at"].replace(microsecond=0) + timedelta(seconds=gap)
         visitor = hit["visitor"] or random.choice(self.ids)
-        random.choice([self._identify, self._expose, self._measure, self._measure])(hit, visitor, at)
+        random.choice([self._identify, self._expose, self._measure, self._measure])(
+            hit, visitor, at
+        )
 
     def _identify(self, _, visitor, at):
         keys = self.random.sample([*TRAITS], self.random.randint(1, 2))
