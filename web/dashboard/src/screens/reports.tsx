@@ -8,6 +8,7 @@ import { Toolbar } from "../reports/toolbar";
 import { Trend } from "../reports/trend";
 import { useReport, useSite } from "../site/context";
 import { FirstHit } from "../site/script-tag";
+import { Empty } from "../ui/states";
 
 const PANELS: (PanelSpec | "map")[] = [
   {
@@ -58,6 +59,16 @@ export function Reports() {
   );
   const list = query().get("list");
   if (waiting) return <FirstHit />;
+  // A faulty filter or period fails every report, and saying so once is enough.
+  if (summary.error?.status === 400)
+    return (
+      <>
+        <Toolbar />
+        <div class="card">
+          <Empty title="These reports cannot be made">{summary.error.message}</Empty>
+        </div>
+      </>
+    );
   return (
     <>
       <Toolbar />

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type uPlot from "uplot";
-import { compact, count, type Format } from "../lib/format";
+import type { Format } from "../lib/format";
 import { onThemeChange } from "../lib/theme";
 import { createPlot, type Drawing } from "./plot";
 
@@ -48,8 +48,7 @@ export function Chart(props: Props) {
   const latest: Drawing = {
     ticks,
     strides,
-    axis: format === count ? compact : format,
-    whole: format === count,
+    format,
   };
   const drawing = useRef(latest);
   drawing.current = latest;

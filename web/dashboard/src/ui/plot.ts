@@ -1,14 +1,12 @@
 // The uPlot canvas behind a chart. Points stand at their index, so no time zone can move them.
 import uPlot from "uplot";
-import type { Format } from "../lib/format";
+import { compact, count, duration, type Format } from "../lib/format";
 
 export interface Drawing {
   ticks: string[];
   /** How many points may lie between two labelled ones. */
   strides: number[];
-  axis: Format;
-  /** Whether the axis counts things, and so has no use for fractions. */
-  whole: boolean;
+  format: Format;
 }
 
 const FONT = "12px Inter, system-ui, sans-serif";
@@ -16,6 +14,11 @@ const multiples = (steps: number[], from: number, to: number): number[] =>
   Array.from({ length: to - from }, (_, power) =>
     steps.map((step) => step * 10 ** (from + power)),
   ).flat();
+
+function gridSteps(format: Format): number[] {
+  if (format === duration) return [1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600];
+  return multiples([1, 2, 5], format === count ? 0 : -2, 13);
+}
 
 /** Series: the comparison, the finished periods, and the stroke to the period under way. */
 export function createPlot(
@@ -64,8 +67,9 @@ export function createPlot(
           gap: 8,
           space: 44,
           grid: { stroke: rule, width: 1 },
-          incrs: () => multiples([1, 2, 5], drawing().whole ? 0 : -2, 13),
-          values: (_, splits) => splits.map(drawing().axis),
+          incrs: () => gridSteps(drawing().format),
+          values: (_, splits) =>
+            splits.map(drawing().format === count ? compact : drawing().format),
         },
       ],
       series: [

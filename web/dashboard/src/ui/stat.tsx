@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { percent } from "../lib/format";
+import { compact, percent } from "../lib/format";
 import { Link } from "../lib/location";
 
 interface Props {
@@ -37,9 +37,10 @@ export function Change({ now, before, lessIsBetter = false }: ChangeProps) {
   const change = now / before - 1;
   if (Math.abs(change) < 0.0005) return <span class="change">0%</span>;
   const rose = change > 0;
+  const verdict = Math.abs(change) < 0.01 ? "" : rose === lessIsBetter ? "worse" : "better";
   return (
-    <span class={rose === lessIsBetter ? "change worse" : "change better"}>
-      {rose ? "↑" : "↓"} {percent(Math.abs(change))}
+    <span class={`change ${verdict}`}>
+      {rose ? "↑" : "↓"} {change < 10 ? percent(Math.abs(change)) : `${compact(now / before)}×`}
     </span>
   );
 }

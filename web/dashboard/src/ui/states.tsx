@@ -18,9 +18,11 @@ export function Await<T>({ loaded, height = 160, children }: AwaitProps<T>) {
       <div class="state" role="alert" style={style}>
         <strong>This did not load</strong>
         <p>{error.message}</p>
-        <button class="button" onClick={reload}>
-          Try again
-        </button>
+        {error.status !== 400 && (
+          <button class="button" onClick={reload}>
+            Try again
+          </button>
+        )}
       </div>
     );
   }
