@@ -4,8 +4,15 @@ use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
 
-use super::{Line, Request, grouping::ByDimension, tally::Group};
+use super::{
+    Line, Request,
+    grouping::ByDimension,
+    leaders::{Codes, leaders},
+    tally::Group,
+};
 use crate::{Error, Result, archive::Archive};
+
+const MOST_LEADERS: usize = 10_000;
 
 /// Which of the sorted values to give.
 #[derive(Debug, Default, Clone)]
@@ -41,10 +48,17 @@ pub fn breakdown(
 ) -> Result<impl Iterator<Item = (Option<String>, Line)> + use<>> {
     let Range { start: skip, end } = window.places()?;
     let mut by_dimension = ByDimension::new(archive, dimension)?;
-    let mut groups =
-        request.run(archive, request.days, |query| query.groups(by_dimension.prepare(query)?))?;
+    let search = window.search.as_deref().filter(|search| !search.is_empty());
+    let mut groups = request.run(archive, request.days, |query| {
+        let is_costly = query.has_ids_across_days() || by_dimension.has_many_values()?;
+        if is_costly && search.is_none() && end <= MOST_LEADERS {
+            leaders(query, by_dimension.prepare(query)?, end)
+        } else {
+            query.groups(by_dimension.prepare(query)?)
+        }
+    })?;
 
-    if let Some(search) = window.search.as_deref().filter(|search| !search.is_empty()) {
+    if let Some(search) = search {
         let search = search.to_lowercase();
         for group in std::mem::take(&mut groups) {
             if by_dimension
@@ -74,8 +88,9 @@ pub fn breakdown(
     let mut before = HashMap::default();
     if let Some(days) = request.previous {
         before.extend(rows.iter().map(|(_, group)| (group.code, Default::default())));
-        for group in
-            request.run(archive, days, |query| query.groups(by_dimension.prepare(query)?))?
+        let codes = Codes::of(before.keys().copied());
+        for group in request
+            .run(archive, days, |query| query.groups_among(by_dimension.prepare(query)?, &codes))?
         {
             before.entry(group.code).and_modify(|metrics| *metrics = group.metrics);
         }

@@ -15,6 +15,7 @@ use crate::{
     IndexSet, Result,
     archive::Archive,
     block::{Block, Section},
+    dictionary::Kind,
     field::Field,
     metrics::Metrics,
     site::sensor_ids,
@@ -55,6 +56,13 @@ impl<'a> ByDimension<'a> {
             self.goals = none.chain(goals).collect::<Result<_>>()?;
         }
         Ok(self)
+    }
+
+    /// Whether a sum for each value would be more than the processor's caches hold.
+    pub fn has_many_values(&self) -> Result<bool> {
+        const MANY: u32 = 60_000;
+        let Dimension::Words(words) = self.dimension else { return Ok(false) };
+        Ok(self.archive.dictionary.end(Kind::Words(words.field()))? > MANY)
     }
 
     pub fn value(&self, code: u32) -> Result<Option<String>> {

@@ -27,8 +27,18 @@ impl IdSets {
         Self { sets: Vec::new(), words: (end >> share_bits) as usize / 64 + 1, share, share_bits }
     }
 
-    #[inline]
-    pub fn insert(&mut self, slot: usize, id: u32) {
+    /// `is_new` is false if the set's last id was this one.
+    #[inline(always)]
+    pub fn meet(&mut self, slot: usize, id: u32, is_new: bool) {
+        match self.sets.get_mut(slot) {
+            // Setting a bit again costs less than asking.
+            Some(IdSet::Bitmap(bitmap)) if self.share_bits == 0 => set_bit(bitmap, id),
+            _ if is_new => self.insert(slot, id),
+            _ => {}
+        }
+    }
+
+    fn insert(&mut self, slot: usize, id: u32) {
         if id & ((1 << self.share_bits) - 1) != self.share {
             return;
         }

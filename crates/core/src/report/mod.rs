@@ -9,6 +9,7 @@ mod funnel;
 pub(crate) mod grouping;
 mod ids;
 pub mod insight;
+mod leaders;
 pub(crate) mod mask;
 pub(crate) mod query;
 mod request;

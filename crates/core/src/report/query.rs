@@ -5,10 +5,11 @@ use serde_json::Value;
 use super::{
     filter::Parser,
     ids::IdSets,
+    leaders::{Codes, Sizes},
     mask::Mask,
     scan::Scan,
     select::Selector,
-    tally::{Group, Keys, Tally},
+    tally::{Focus, Group, Keys, Tally},
 };
 use crate::{
     Error, Result,
@@ -123,42 +124,71 @@ impl<'a> Query<'a> {
 
     /// The groups that have anything in them.
     pub fn groups(&self, grouping: &mut dyn Grouping) -> Result<Vec<Group>> {
+        self.chosen_groups(grouping, None)
+    }
+
+    pub fn groups_among(&self, grouping: &mut dyn Grouping, codes: &Codes) -> Result<Vec<Group>> {
+        self.chosen_groups(grouping, Some(codes))
+    }
+
+    pub fn sizes(&self, grouping: &mut dyn Grouping) -> Result<Sizes> {
+        let mut sizes = Sizes::default();
+        self.pass(grouping, Tally::new(Focus::Sizes(&mut sizes), None))?;
+        Ok(sizes)
+    }
+
+    /// Whether an id can be met on several days.
+    pub fn has_ids_across_days(&self) -> bool {
+        let mut days = self.blocks_with_ids().map(|(day, _)| day.day);
+        days.next().is_some_and(|first| days.any(|day| day != first))
+    }
+
+    fn blocks_with_ids(&self) -> impl Iterator<Item = (&'a DayBlocks, &'a Block)> + use<'a> {
+        self.blocks().filter(|(_, block)| block.head.sum.identified > 0)
+    }
+
+    fn chosen_groups(
+        &self,
+        grouping: &mut dyn Grouping,
+        among: Option<&Codes>,
+    ) -> Result<Vec<Group>> {
         /// Pairs of a group and an id that one pass may have to hold.
         const MOST_PAIRS: u64 = 16 << 20;
-        let with_ids = || self.blocks().filter(|(_, block)| block.head.sum.identified > 0);
-        let first_day = with_ids().next().map(|(day, _)| day.day);
+        let tally = |ids| Tally::new(among.map_or(Focus::All, Focus::Among), ids);
         let mut groups = Vec::new();
-        if grouping.spans_days() && with_ids().any(|(day, _)| Some(day.day) != first_day) {
+        if grouping.spans_days() && self.has_ids_across_days() {
             let end = self.archive.dictionary.end(Kind::Ids)?;
             let pairs = |(day, block): (&DayBlocks, &Block)| match grouping.day_code(day.day) {
                 Some(0) => 0,
                 Some(_) => block.head.sum.identified,
                 None => block.hits() as u64,
             };
-            let shares =
-                with_ids().map(pairs).sum::<u64>().div_ceil(MOST_PAIRS).next_power_of_two();
+            let pairs: u64 = self.blocks_with_ids().map(pairs).sum();
+            let in_bitmaps = among.map_or(u64::MAX, |codes| codes.count() * u64::from(end / 32));
+            let shares = pairs.min(in_bitmaps).div_ceil(MOST_PAIRS).next_power_of_two();
             for share in 0..shares as u32 {
                 // Every pass meets the groups in the same order.
                 let (same, ids) =
-                    self.pass(grouping, Some(IdSets::new(end, share, shares as u32)))?;
+                    self.pass(grouping, tally(Some(IdSets::new(end, share, shares as u32))))?;
                 if share == 0 {
                     groups = same;
                 }
                 groups.iter_mut().zip(ids).for_each(|(group, ids)| group.metrics.visitors += ids);
             }
         } else {
-            groups = self.pass(grouping, None)?.0;
+            groups = self.pass(grouping, tally(None))?.0;
         }
-        groups.retain(|group| !group.metrics.is_empty());
+        groups.retain(|group| {
+            !group.metrics.is_empty() && among.is_none_or(|codes| codes.has(group.code))
+        });
         Ok(groups)
     }
 
     fn pass(
         &self,
         grouping: &mut dyn Grouping,
-        ids: Option<IdSets>,
+        mut tally: Tally,
     ) -> Result<(Vec<Group>, Vec<u64>)> {
-        let mut tally = Tally::new(ids);
         let is_unfiltered = self.selector.is_everything();
         for (day, block) in self.blocks() {
             let imported = block.head.content == Content::Imported;

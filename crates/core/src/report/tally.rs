@@ -7,6 +7,7 @@ use std::{ops::Range, rc::Rc};
 
 use super::{
     ids::IdSets,
+    leaders::{Codes, Sizes},
     mask::Mask,
     scan::{Level, Scan, gather},
 };
@@ -46,7 +47,15 @@ pub struct Group {
     pub imported: bool,
 }
 
-pub struct Tally {
+/// What a pass over the data is for.
+pub enum Focus<'a> {
+    All,
+    Among(&'a Codes),
+    Sizes(&'a mut Sizes),
+}
+
+pub struct Tally<'a> {
+    focus: Focus<'a>,
     /// For each code, its slot plus one.
     slots: Vec<u32>,
     codes: Vec<(u32, bool)>,
@@ -57,9 +66,9 @@ pub struct Tally {
     ids: Option<IdSets>,
 }
 
-impl Tally {
-    pub fn new(ids: Option<IdSets>) -> Self {
-        Self { slots: Vec::new(), codes: Vec::new(), cells: Vec::new(), stamp: 1, ids }
+impl<'a> Tally<'a> {
+    pub fn new(focus: Focus<'a>, ids: Option<IdSets>) -> Self {
+        Self { focus, slots: Vec::new(), codes: Vec::new(), cells: Vec::new(), stamp: 1, ids }
     }
 
     #[inline]
@@ -86,6 +95,9 @@ impl Tally {
 
     /// Adds a total whose visitors do not include `ids`.
     pub fn add_total(&mut self, code: u32, metrics: Metrics, ids: &[u32], imported: bool) {
+        if let Focus::Sizes(sizes) = &mut self.focus {
+            return sizes.add(code, u32::try_from(metrics.visitors + 1).unwrap_or(u32::MAX));
+        }
         let slot = self.slot(code) as usize;
         self.cells[slot].metrics += metrics;
         self.codes[slot].1 |= imported;
@@ -95,6 +107,11 @@ impl Tally {
     }
 
     pub fn add_rows(&mut self, scan: &Scan, mask: Mask, keys: &Keys) -> Result<()> {
+        let mask = match &mut self.focus {
+            Focus::All => mask,
+            Focus::Among(codes) => codes.mask(keys)?.and(mask, scan)?,
+            Focus::Sizes(sizes) => return sizes.add_rows(scan, mask, keys),
+        };
         let level = match keys {
             Keys::Same(_) | Keys::Table { level: Level::Visit, .. } => mask.level(),
             _ => Level::Hit,
@@ -180,9 +197,7 @@ impl Tally {
         if let Some(sets) = self.ids.as_mut().filter(|_| plain < counted) {
             let ids = &block.ids()?[..];
             rows.add(plain..counted, &mut self.cells, size, |_, slot, visitor, is_new| {
-                if is_new {
-                    sets.insert(slot, ids[visitor as usize - anonymous]);
-                }
+                sets.meet(slot, ids[visitor as usize - anonymous], is_new);
             });
         }
         for at in counted..visits.len() {
@@ -234,43 +249,53 @@ impl Rows<'_> {
         &self,
         span: Range<usize>,
         cells: &mut [Cell],
-        size: impl Fn(usize, u32) -> (u32, u32),
+        size: impl Fn(usize, u32) -> (u32, u32) + Copy,
         mut meet: impl FnMut(&mut Metrics, usize, u32, bool),
     ) {
-        let (visitors, count) = (self.visitors, self.visitors.len());
-        let (starts, ends) = (&self.first_hits[..count], &self.first_hits[1..][..count]);
-        let seconds = &self.seconds[..count];
-        let first_stamp = self.stamp;
-        let mut add = |cell: &mut Cell, slot: usize, at: usize, visit: usize| {
-            let visitor = visitors[visit];
-            let length = ends[visit].wrapping_sub(starts[visit]);
-            let (hits, events) = size(at, length);
-            cell.metrics.events += u64::from(events);
-            cell.metrics.pageviews += u64::from(hits.wrapping_sub(events));
-
-            let stamp = first_stamp + visit as u64;
-            let is_new = u64::from(std::mem::replace(&mut cell.last_visit, stamp) != stamp);
-            cell.metrics.visits += is_new;
-            cell.metrics.bounces += is_new & u64::from(length == 1);
-            cell.metrics.visit_seconds += is_new * u64::from(seconds[visit]);
-
-            let stamp = first_stamp + u64::from(visitor);
-            let is_new = std::mem::replace(&mut cell.last_visitor, stamp) != stamp;
-            meet(&mut cell.metrics, slot, visitor, is_new);
-        };
         let rows = span.clone().zip(&self.visits[span.clone()]);
         match self.slots {
             Slots::Same(slot) => {
                 // A copy stays in registers.
                 let (slot, mut cell) = (*slot as usize, cells[*slot as usize]);
-                rows.for_each(|(at, visit)| add(&mut cell, slot, at, *visit as usize));
+                for (at, visit) in rows {
+                    let (visitor, is_new) =
+                        self.add_row(&mut cell, *visit, |length| size(at, length));
+                    meet(&mut cell.metrics, slot, visitor, is_new);
+                }
                 cells[slot] = cell;
             }
             Slots::Each(slots) => {
                 for ((at, visit), slot) in rows.zip(&slots[span]) {
-                    add(&mut cells[*slot as usize], *slot as usize, at, *visit as usize);
+                    let cell = &mut cells[*slot as usize];
+                    let (visitor, is_new) = self.add_row(cell, *visit, |length| size(at, length));
+                    meet(&mut cell.metrics, *slot as usize, visitor, is_new);
                 }
             }
         }
+    }
+
+    /// Adds all but the visitor, and gives that with whether it is new to the group.
+    #[inline(always)]
+    fn add_row(
+        &self,
+        cell: &mut Cell,
+        visit: u32,
+        size: impl Fn(u32) -> (u32, u32),
+    ) -> (u32, bool) {
+        let at = visit as usize;
+        let length = self.first_hits[at + 1].wrapping_sub(self.first_hits[at]);
+        let (hits, events) = size(length);
+        cell.metrics.events += u64::from(events);
+        cell.metrics.pageviews += u64::from(hits.wrapping_sub(events));
+
+        let stamp = self.stamp + u64::from(visit);
+        let is_new = u64::from(std::mem::replace(&mut cell.last_visit, stamp) != stamp);
+        cell.metrics.visits += is_new;
+        cell.metrics.bounces += is_new & u64::from(length == 1);
+        cell.metrics.visit_seconds += is_new * u64::from(self.seconds[at]);
+
+        let visitor = self.visitors[at];
+        let stamp = self.stamp + u64::from(visitor);
+        (visitor, std::mem::replace(&mut cell.last_visitor, stamp) != stamp)
     }
 }
