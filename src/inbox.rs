@@ -4,9 +4,12 @@ use std::{cell::Cell, collections::VecDeque, ffi::CStr};
 
 use footfall_core::{Result, inbox::Batch, site::SiteId};
 
-use crate::pg::{
-    self, datum,
-    table::{Key, RowId, Snapshot, Table},
+use crate::{
+    pg::{
+        self, datum,
+        table::{Key, RowId, Snapshot, Table},
+    },
+    sites,
 };
 
 pub const INBOX: &CStr = c"inbox";
@@ -25,7 +28,7 @@ pub fn append(site: SiteId, batch: &mut Batch) {
         // Rows go wherever there is room, so only this tells the order of one connection's hits.
         let stamp = pg::now_micros().max(LAST_STAMP.get() + 1);
         LAST_STAMP.set(stamp);
-        Table::writing(Table::oid(INBOX))
+        Table::writing(sites::inbox())
             .insert(|| [site.0.into(), calls.into(), stamp.into(), datum::of_bytes(bytes)]);
     }
     batch.clear();

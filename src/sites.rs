@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     error::{OrRaise, raise_as},
+    inbox,
     pg::{
         call::Call,
         table::{Key, Row, Snapshot, Table},
@@ -108,6 +109,7 @@ thread_local! {
     static CACHE: RefCell<Cache> = RefCell::default();
     /// The table whose invalidation makes the cache stale; none when it is stale.
     static WATCHED: Cell<pg_sys::Oid> = const { Cell::new(pg_sys::InvalidOid) };
+    static INBOX: Cell<pg_sys::Oid> = const { Cell::new(pg_sys::InvalidOid) };
 }
 
 pub fn init() {
@@ -128,6 +130,7 @@ pub fn current(name: &str) -> Option<(Rc<Site>, PgZone)> {
         if WATCHED.get() == pg_sys::InvalidOid || cache.len() > MOST_KEPT {
             cache.clear();
             WATCHED.set(Table::oid(SITES));
+            INBOX.set(Table::oid(inbox::INBOX));
         }
         if let Some(known) = cache.get(name) {
             return Some(known.clone());
@@ -136,6 +139,11 @@ pub fn current(name: &str) -> Option<(Rc<Site>, PgZone)> {
         let zone = PgZone::named(&site.time_zone).or_raise();
         Some(cache.entry(name.into()).or_insert((site.into(), zone)).clone())
     })
+}
+
+/// The inbox that goes with the sites of [`current`].
+pub fn inbox() -> pg_sys::Oid {
+    INBOX.get()
 }
 
 /// Tells every connection, at commit, that a site has changed.

@@ -48,8 +48,12 @@ pub unsafe fn bytes<'a>(datum: Datum) -> &'a [u8] {
 pub unsafe fn text<'a>(datum: Datum) -> Cow<'a, str> {
     // SAFETY: as above.
     let bytes = unsafe { bytes(datum) };
-    // Only SQL_ASCII lets invalid bytes in, and checking is much faster than mending.
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    if bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8, and much faster to check.
+        return Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) });
+    }
+    // Only SQL_ASCII lets invalid bytes in.
+    String::from_utf8_lossy(bytes)
 }
 
 /// # Safety

@@ -207,6 +207,10 @@ impl Dictionary {
         Ok((segment, number.checked_sub(segment.head.first).ok_or(BROKEN)? as usize))
     }
 
+    pub fn check_interrupts(&self) {
+        self.store.check_interrupts();
+    }
+
     pub fn reader(&self, field: Field) -> Reader<'_> {
         Reader { dictionary: self, field, first: 0, count: 0, page: Bytes::new() }
     }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use memchr::memmem::Finder;
 use regex::RegexBuilder;
 use serde_json::Value;
 
@@ -55,6 +56,9 @@ impl Condition {
         } else if any_case {
             let part = part.to_lowercase();
             Rc::new(move |text| test(&text.to_lowercase(), &part))
+        } else if operator == "contains" {
+            let finder = Finder::new(&part).into_owned();
+            Rc::new(move |text| finder.find(text.as_bytes()).is_some())
         } else {
             Rc::new(move |text| test(text, &part))
         }))

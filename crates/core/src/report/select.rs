@@ -22,38 +22,65 @@ pub type MakeMask = Box<dyn Fn(&Scan, &Dictionary) -> Result<Mask>>;
 pub enum WordTest {
     /// Sorted dictionary numbers.
     Among(Vec<u32>),
-    /// Asked once for each word that a scan meets.
-    Lazy { accepts: Predicate, known: RefCell<Vec<u8>> },
+    Lazy {
+        accepts: Predicate,
+        answers: RefCell<Answers>,
+    },
 }
 
 impl WordTest {
     pub fn lazy(accepts: Predicate) -> Self {
-        Self::Lazy { accepts, known: RefCell::default() }
+        Self::Lazy { accepts, answers: RefCell::default() }
     }
 
     fn apply(&self, field: Field, numbers: &[u32], dictionary: &Dictionary) -> Result<Vec<bool>> {
-        const UNKNOWN: u8 = 0;
-        const ACCEPTED: u8 = 2;
         match self {
             Self::Among(among) => Ok(match among[..] {
                 [only] => numbers.iter().map(|number| *number == only).collect(),
                 _ => numbers.iter().map(|number| among.binary_search(number).is_ok()).collect(),
             }),
-            Self::Lazy { accepts, known } => {
-                let known = &mut *known.borrow_mut();
-                if known.is_empty() {
-                    *known = vec![UNKNOWN; dictionary.end(Kind::Words(field))? as usize];
-                }
-                let mut words = dictionary.reader(field);
-                for number in numbers {
-                    if known.get(*number as usize).is_none_or(|answer| *answer == UNKNOWN) {
-                        let answer = 1 + u8::from(accepts(words.get(*number)?));
-                        known[*number as usize] = answer;
-                    }
-                }
-                Ok(numbers.iter().map(|number| known[*number as usize] == ACCEPTED).collect())
+            Self::Lazy { accepts, answers } => {
+                answers.borrow_mut().of(numbers, accepts, field, dictionary)
             }
         }
+    }
+}
+
+/// What a predicate has said of each word that a scan has met.
+#[derive(Default)]
+pub struct Answers {
+    known: Vec<Option<bool>>,
+    asked: usize,
+}
+
+impl Answers {
+    fn of(
+        &mut self,
+        numbers: &[u32],
+        accepts: &Predicate,
+        field: Field,
+        dictionary: &Dictionary,
+    ) -> Result<Vec<bool>> {
+        let end = dictionary.end(Kind::Words(field))?;
+        self.known.resize(end as usize, None);
+        let mut words = dictionary.reader(field);
+        // Reading all words in order is several times faster, for each, than picking some.
+        if (end as usize / 16..end as usize).contains(&self.asked) {
+            for (known, number) in self.known.iter_mut().zip(0..).filter(|word| word.0.is_none()) {
+                if number % 4096 == 0 {
+                    dictionary.check_interrupts();
+                }
+                *known = Some(accepts(words.get(number)?));
+            }
+            self.asked = end as usize;
+        }
+        for number in numbers {
+            if self.known.get(*number as usize).is_none_or(Option::is_none) {
+                let answer = accepts(words.get(*number)?);
+                (self.known[*number as usize], self.asked) = (Some(answer), self.asked + 1);
+            }
+        }
+        Ok(numbers.iter().map(|number| self.known[*number as usize] == Some(true)).collect())
     }
 }
 

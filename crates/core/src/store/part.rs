@@ -168,7 +168,7 @@ fn is_in_head(index: usize, length: usize) -> bool {
 
 /// Appends `value` to `out`.
 pub(crate) fn encode<T: Serialize + ?Sized>(value: &T, out: Vec<u8>) -> Vec<u8> {
-    postcard::to_extend(value, out).expect("writing to memory cannot fail")
+    postcard::to_io(value, out).expect("writing to memory cannot fail")
 }
 
 /// Takes a value off the front of `bytes`.

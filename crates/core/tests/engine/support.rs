@@ -87,12 +87,16 @@ pub fn traffic(site: &Site, random: &mut Random, hits: usize, seconds: usize) ->
                 "https://www.google.com/",
                 "https://blog.example.org/post",
             ]),
-            ip: &if person % 11 == 0 {
+            ip: &if person.is_multiple_of(11) {
                 String::new()
             } else {
                 format!("198.51.{}.{}", person / 256 % 256, person % 256)
             },
-            visitor: &if person % 3 == 0 { format!("id{}", person % 50) } else { String::new() },
+            visitor: &if person.is_multiple_of(3) {
+                format!("id{}", person % 50)
+            } else {
+                String::new()
+            },
             country: random.pick(&["DE", "FI", "NP", ""]),
             event,
             props,
