@@ -1,14 +1,13 @@
 """Outside the checkout, from each package and from git, footfall installs and counts a hit."""
 
-import json
 import os
 import shutil
-from urllib.request import urlopen
 
 import pytest
 
 from support.cluster import copy_postgres, postgres_folder
-from support.system import ROOT, free_port, run, running
+from support.fronts import serve
+from support.system import ROOT, run
 
 pytestmark = pytest.mark.release
 
@@ -23,14 +22,10 @@ def counts_a_hit(new_cluster, postgres, scratch):
     def check(program):
         db = new_cluster(postgres=postgres).create_database()
         token = db.value("SELECT footfall.add_site('example.com')")
-        port = free_port()
-        command = [program, "serve", f"--listen=127.0.0.1:{port}", f"--database-url={db.url}"]
-        with running(command, scratch / "serve.log", port, cwd="/"):
-            origin = f"http://127.0.0.1:{port}"
-            beacon = json.dumps({"site": token, "url": "https://example.com/installed"})
-            assert b"recorded" in urlopen(f"{origin}/rpc/beacon", beacon.encode()).read()
-            assert b"sendBeacon" in urlopen(f"{origin}/tracker.js").read()
-            assert b"<script" in urlopen(f"{origin}/").read()
+        with serve(program, db.url, scratch) as front:
+            assert front.beacon(token, url="/installed").outcome == (200, "recorded")
+            assert b"sendBeacon" in front.get("/tracker.js").body
+            assert b"<script" in front.get("/").body
         assert db.rows("SELECT path, pageviews FROM footfall.page_daily") == [("/installed", 1)]
 
     assert not list(postgres.rglob("footfall*"))

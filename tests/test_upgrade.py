@@ -56,7 +56,10 @@ def test_an_upgraded_database_equals_a_fresh_one(new_cluster, postgres, scripts)
             "ALTER FUNCTION footfall.maintain SET work_mem = '1MB';",
             "ALTER FUNCTION footfall.maintain RESET work_mem;",
         ),
-        "table footfall.spare": ("CREATE TABLE footfall.spare ();", "DROP TABLE footfall.spare;"),
+        "table footfall_store.inbox": (
+            "ALTER TABLE footfall_store.inbox ADD spare int;",
+            "ALTER TABLE footfall_store.inbox DROP spare;",
+        ),
     }
     earlier, mends = ("\n".join(each) for each in zip(*changes.values(), strict=True))
     install = (scripts / f"footfall--{current}.sql").read_text()

@@ -29,5 +29,8 @@ SELECT pg_describe_object(classid, objid, 0), concat_ws(E'\n',
         FROM pg_type WHERE oid = objid)
     WHEN 'pg_namespace'::regclass THEN (SELECT nspacl::text FROM pg_namespace WHERE oid = objid)
     END)
-FROM pg_extension e JOIN pg_depend ON refobjid = e.oid AND deptype = 'e'
+FROM pg_extension e JOIN pg_depend member ON refobjid = e.oid AND deptype = 'e'
 WHERE extname = 'footfall'
+    -- Newer versions also list the types that come with a table or another type.
+    AND NOT EXISTS (SELECT FROM pg_depend owner
+        WHERE (owner.classid, owner.objid, owner.deptype) = (member.classid, member.objid, 'i'))
