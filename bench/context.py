@@ -28,7 +28,8 @@ SETTINGS = {
     "checkpoint_timeout": "1h",
     "random_page_cost": 1.1,
 }
-UMAMI_SAMPLE_DAYS = 7
+# Umami slows as its indexes grow, so this flatters it beside a whole year, which takes too long.
+UMAMI_SAMPLE_DAYS = 60
 
 
 class Bench:
