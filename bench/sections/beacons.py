@@ -17,9 +17,13 @@ ROUNDS = 2
 # PostgREST is fastest with few connections; more only wait for its pool.
 POSTGREST_CONNECTIONS = 32
 SERVE_CONNECTIONS = 256
-EMPTY_FUNCTION = """
+# The second shows what a commit alone costs.
+FLOORS = """
     CREATE FUNCTION footfall_api.empty(text) RETURNS text LANGUAGE sql AS $$ SELECT 'recorded' $$;
-    GRANT EXECUTE ON FUNCTION footfall_api.empty TO footfall_web"""
+    CREATE TABLE bare (body text);
+    GRANT INSERT ON bare TO footfall_web;
+    CREATE FUNCTION footfall_api.bare(text) RETURNS text LANGUAGE plpgsql
+        AS $$ BEGIN INSERT INTO public.bare VALUES ($1); RETURN 'recorded'; END $$"""
 
 
 @dataclass
@@ -50,16 +54,17 @@ class Load:
 def run(bench: Bench) -> None:
     seconds = bench.options.seconds
     with bench.empty_database() as db, system.server_folder() as folder:
-        db.execute(EMPTY_FUNCTION)
+        db.execute(FLOORS)
         beacons = _write_beacons(bench, db, folder / "beacons.tsv")
         with (
             fronts.postgrest(db, folder) as postgrest,
             fronts.serve(bench.program, fronts.writer_url(db), folder, "--collector-only") as serve,
         ):
             empty = Load(f"{postgrest.url}/rpc/empty", POSTGREST_CONNECTIONS)
+            bare = Load(f"{postgrest.url}/rpc/bare", POSTGREST_CONNECTIONS)
             rest = Load(f"{postgrest.url}/rpc/beacon", POSTGREST_CONNECTIONS)
             ours = Load(f"{serve.url}/rpc/beacon", SERVE_CONNECTIONS)
-            for load in [empty, rest, ours] * ROUNDS:
+            for load in [empty, rest, bare, ours] * ROUNDS:
                 load.apply(bench, beacons, seconds)
                 db.execute("SELECT footfall.maintain()")
             peak_mb = memory_of(serve.process.pid)["VmHWM"]
@@ -76,6 +81,7 @@ def run(bench: Bench) -> None:
     )
     for name, load, goal in [
         ("PostgREST, an empty function", empty, None),
+        ("PostgREST, a bare INSERT", bare, None),
         ("PostgREST", rest, at_least(100 * rest.rate / empty.rate, 75, "%")),
         ("footfall serve", ours, at_least(ours.rate / empty.rate, 10)),
     ]:

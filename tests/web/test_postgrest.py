@@ -95,9 +95,10 @@ def test_an_error_carries_no_backtrace(new_cluster, scratch, monkeypatch):
 
 
 def test_nginx_limits_the_rate_of_one_address(web, site, scratch):
-    smaller = {"rate=50r/s": "rate=1r/m", "burst=500": "burst=9"}
+    smaller = {"rate=50r/s": "rate=1r/m", "burst=500 ": "burst=9 "}
     with nginx(web.postgrest, scratch, smaller) as proxy, ThreadPoolExecutor(4) as threads:
         statuses = list(threads.map(lambda _: proxy.beacon(site.name).status, range(30)))
+        assert proxy.get("/sites", bearer("footfall_reader")).status == 200
     assert sorted(statuses) == [200] * 10 + [429] * 20
     assert site.summary("pageviews") == 10
 
