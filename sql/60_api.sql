@@ -8,11 +8,11 @@ COMMENT ON FUNCTION footfall.beacon_headers IS
 -- Bodies and header values are bytea, so that Postgres cannot refuse a batch for one bad byte.
 CREATE FUNCTION footfall.record_beacons(
     routes text[], bodies bytea[], peers text[], header_names text[], header_values bytea[]
-) RETURNS TABLE (status smallint, outcome text)
+) RETURNS TABLE (request integer, status smallint, outcome text)
     STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'record_beacons_wrapper';
 COMMENT ON FUNCTION footfall.record_beacons IS
-    'Records raw HTTP requests, and gives a row for each, in order. header_values holds, request '
-    'after request, one value for each of header_names.';
+    'Records raw HTTP requests, and lists those that were not recorded, counted from 1. '
+    'header_values holds, request after request, one value for each of header_names.';
 
 GRANT EXECUTE ON FUNCTION footfall.beacon_headers, footfall.record_beacons TO footfall_writer;
 

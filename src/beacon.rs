@@ -81,7 +81,8 @@ fn record_beacons<'a>(
     peers: Array<'a, &'a str>,
     header_names: Array<'a, &'a str>,
     header_values: Array<'a, &'a [u8]>,
-) -> TableIterator<'static, (name!(status, i16), name!(outcome, &'static str))> {
+) -> TableIterator<'static, (name!(request, i32), name!(status, i16), name!(outcome, &'static str))>
+{
     let names: Vec<&str> = header_names.iter().map(Option::unwrap_or_default).collect();
     let values: Vec<&[u8]> = header_values.iter().map(Option::unwrap_or_default).collect();
     let count = routes.len();
@@ -108,5 +109,7 @@ fn record_beacons<'a>(
             })
             .collect()
     });
-    TableIterator::new(replies.into_iter().map(|reply| (reply.status, reply.outcome)))
+    // Nearly all are recorded, and need no row to say so.
+    let others = (1..).zip(replies).filter(|(_, reply)| *reply != Outcome::Recorded.into());
+    TableIterator::new(others.map(|(request, reply)| (request, reply.status, reply.outcome)))
 }

@@ -14,8 +14,8 @@ from ..workload import SHAPES, SITE, Workload
 
 SCRIPT = Path(__file__).parent.parent / "beacons.lua"
 ROUNDS = 2
-# PostgREST is fastest with few connections; more only wait for its pool.
-POSTGREST_CONNECTIONS = 32
+# PostgREST is fastest with as many connections as its pool has.
+POSTGREST_CONNECTIONS = 16
 SERVE_CONNECTIONS = 256
 # The second shows what a commit alone costs.
 FLOORS = """

@@ -86,7 +86,7 @@ def test_a_beacon_that_raises_an_error_fails_alone(start, db):
     db.execute("""
         ALTER FUNCTION footfall.record_beacons RENAME TO real_record_beacons;
         CREATE FUNCTION footfall.record_beacons(text[], bytea[], text[], text[], bytea[])
-        RETURNS TABLE (status smallint, outcome text) LANGUAGE plpgsql AS $$ BEGIN
+        RETURNS TABLE (request int, status smallint, outcome text) LANGUAGE plpgsql AS $$ BEGIN
             RETURN QUERY SELECT * FROM footfall.real_record_beacons($1, $2, $3, $4, $5);
             IF 'poison' = ANY ($2) THEN RAISE data_exception; END IF;
         END $$""")

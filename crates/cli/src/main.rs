@@ -24,15 +24,28 @@ enum Command {
     Export(export::Options),
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let result = match Command::parse() {
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+async fn run(command: Command) -> anyhow::Result<()> {
+    match command {
         Command::Serve(options) => serve::run(options).await,
         Command::ResetLink(options) => dashboard::links::print_reset(options).await,
         Command::Import(options) => import::run(options).await,
         Command::Export(options) => export::run(options).await,
-    };
-    match result {
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if let Command::Serve(_) = command {
+        // Threads on every core only take turns with Postgres, and with each other's wake-ups.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        runtime.worker_threads(cores.div_ceil(2));
+    }
+    let runtime = runtime.enable_all().build().map_err(Into::into);
+    match runtime.and_then(|runtime| runtime.block_on(run(command))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("footfall: {}", database::describe(&error));

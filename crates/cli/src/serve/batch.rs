@@ -173,7 +173,7 @@ async fn record(client: &Client, wanted: &[HeaderName], batch: &[Queued]) -> Res
         .collect();
     let rows = client
         .query_typed(
-            "SELECT status, outcome FROM footfall.record_beacons($1, $2, $3, $4, $5)",
+            "SELECT request, status, outcome FROM footfall.record_beacons($1, $2, $3, $4, $5)",
             &[
                 (&routes, Type::TEXT_ARRAY),
                 (&bodies, Type::BYTEA_ARRAY),
@@ -183,12 +183,14 @@ async fn record(client: &Client, wanted: &[HeaderName], batch: &[Queued]) -> Res
             ],
         )
         .await?;
-    rows.iter()
-        .map(|row| {
-            let status = StatusCode::from_u16(row.try_get::<_, i16>(0)?.try_into()?)?;
-            Ok(Reply { status, outcome: Cow::Owned(row.try_get(1)?) })
-        })
-        .collect()
+    let mut replies = vec![Reply::RECORDED; batch.len()];
+    for row in rows {
+        let request = usize::try_from(row.try_get::<_, i32>(0)? - 1)?;
+        let status = StatusCode::from_u16(row.try_get::<_, i16>(1)?.try_into()?)?;
+        let reply = replies.get_mut(request).context("an answer to a beacon that was not sent")?;
+        *reply = Reply { status, outcome: Cow::Owned(row.try_get(2)?) };
+    }
+    Ok(replies)
 }
 
 /// A header that is repeated means the same as its values joined by commas.

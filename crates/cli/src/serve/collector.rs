@@ -57,6 +57,7 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub const RECORDED: Self = Self::new(StatusCode::OK, "recorded");
     pub const BUSY: Self = Self::new(StatusCode::SERVICE_UNAVAILABLE, "queue_full");
     pub const AWAY: Self = Self::new(StatusCode::SERVICE_UNAVAILABLE, "database_unavailable");
     pub const FAILED: Self = Self::new(StatusCode::BAD_REQUEST, "refused_by_database");

@@ -9,9 +9,9 @@ use std::sync::Mutex;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
-use axum::body::{Body, HttpBody};
+use axum::body::HttpBody;
+use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
-use axum::{Router, extract::Request};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -20,9 +20,9 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
-use tower_service::Service;
 
 use super::collector::{Peer, Reply};
+use super::routes::Routes;
 
 const LARGEST_BODY: usize = 64 * 1024;
 /// The request line and headers: room for a pixel's URL, which holds two others.
@@ -77,19 +77,16 @@ impl Progress {
 pub async fn serve(
     stream: TcpStream,
     peer: IpAddr,
-    router: Router,
+    routes: &Routes,
     Terms { request_time, keep_alive }: Terms,
     mut stopping: watch::Receiver<()>,
 ) {
     _ = stream.set_nodelay(true);
     let progress = &Progress(Mutex::new(Phase::Receiving(Instant::now())));
-    let service = service_fn(|request| {
-        let router = router.clone();
-        async move {
-            let response = answer(request, Peer(peer.to_canonical()), router, progress).await;
-            progress.set(Phase::Idle(Instant::now()));
-            Ok::<_, Infallible>(response)
-        }
+    let service = service_fn(|request| async move {
+        let response = answer(request, Peer(peer.to_canonical()), routes, progress).await;
+        progress.set(Phase::Idle(Instant::now()));
+        Ok::<_, Infallible>(response)
     });
     // With half_close, a beacon counts even if its page has gone before the answer.
     let mut connection = pin!(
@@ -120,12 +117,12 @@ pub async fn serve(
 async fn answer(
     request: Request<Incoming>,
     peer: Peer,
-    mut router: Router,
+    routes: &Routes,
     progress: &Progress,
 ) -> Response {
     // A pipelined request was read together with the one before it.
     progress.begin_receiving();
-    let (mut head, body) = request.into_parts();
+    let (head, body) = request.into_parts();
     if body.size_hint().lower() > LARGEST_BODY as u64 {
         return Reply::TOO_LARGE.into_response();
     }
@@ -135,9 +132,7 @@ async fn answer(
         Err(_) => return Reply::INCOMPLETE.into_response(),
     };
     progress.set(Phase::Handling);
-    head.extensions.insert(peer);
-    let Ok(response) = router.call(Request::from_parts(head, Body::from(body))).await;
-    response
+    routes.answer(head, body, peer).await
 }
 
 /// A socket that notes when a request begins to arrive.

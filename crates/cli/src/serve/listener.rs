@@ -4,11 +4,11 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use tokio::net::{TcpListener, TcpSocket, lookup_host};
 use tokio::sync::{Semaphore, watch};
 
 use super::connection::{self, Terms};
+use super::routes::Routes;
 
 /// The standard 128 would drop connections in a burst of page loads.
 const BACKLOG: u32 = 4096;
@@ -39,10 +39,11 @@ pub async fn bind(address: &str) -> io::Result<TcpListener> {
 /// Returns once `stopping` has fired and every connection has ended.
 pub async fn serve(
     socket: TcpListener,
-    router: Router,
+    routes: Routes,
     limits: Limits,
     mut stopping: watch::Receiver<()>,
 ) {
+    let routes = Arc::new(routes);
     let slots = Arc::new(Semaphore::new(limits.connections as usize));
     loop {
         let next = async { (slots.clone().acquire_owned().await, socket.accept().await) };
@@ -52,12 +53,12 @@ pub async fn serve(
         };
         match accepted {
             Ok((stream, peer)) => {
-                let (router, stopping) = (router.clone(), stopping.clone());
+                let (routes, stopping) = (routes.clone(), stopping.clone());
                 // Browsers keep idle connections open, which must not take every slot.
                 let keep_alive = slots.available_permits() >= limits.connections as usize / 2;
                 let terms = Terms { request_time: limits.request_time, keep_alive };
                 tokio::spawn(async move {
-                    connection::serve(stream, peer.ip(), router, terms, stopping).await;
+                    connection::serve(stream, peer.ip(), &routes, terms, stopping).await;
                     drop(slot);
                 });
             }

@@ -24,6 +24,7 @@ use crate::database::pool::Pool;
 use crate::database::{self, Database};
 use collector::Collector;
 use metrics::Metrics;
+use routes::Routes;
 
 /// For public view counts, upkeep and metrics. Beacons have a connection of their own.
 const POOL_SIZE: usize = 3;
@@ -91,10 +92,12 @@ pub async fn run(options: Options) -> Result<()> {
     if let Some(address) = &options.metrics_listen {
         let socket = bind(address).await?;
         eprintln!("footfall: metrics at http://{}/metrics", socket.local_addr()?);
-        let router = metrics::router(metrics, collector, pool.clone());
-        tokio::spawn(listener::serve(socket, router, limits, stopping.clone()));
+        let router = metrics::router(metrics, collector.clone(), pool.clone());
+        let routes = Routes { router, collector: None };
+        tokio::spawn(listener::serve(socket, routes, limits, stopping.clone()));
     }
-    let server = tokio::spawn(listener::serve(socket, router, limits, stopping));
+    let routes = Routes { router, collector: Some(collector) };
+    let server = tokio::spawn(listener::serve(socket, routes, limits, stopping));
     eprintln!("footfall: listening on http://{address}");
     tokio::spawn(tag::print(pool, options.dashboard.origin(address)));
 

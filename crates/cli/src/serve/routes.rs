@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Router;
-use axum::body::{Bytes, to_bytes};
+use axum::body::{Body, Bytes};
 use axum::extract::{Query, Request, State};
+use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{get, options};
 use serde::Deserialize;
 use tokio_postgres::types::Type;
+use tower_service::Service;
 
 use super::collector::{Beacon, Collector, Peer, Reply, Route};
 use super::metrics::Metrics;
@@ -20,10 +22,35 @@ const TRACKER: &str = include_str!("../../../../web/tracker/tracker.min.js");
 const ADDONS: &str = include_str!("../../../../web/tracker/addons.min.js");
 const PIXEL: &[u8] = include_bytes!("../../../../web/tracker/pixel.gif");
 
+/// Everything that one listening address answers.
+pub struct Routes {
+    pub router: Router,
+    /// Takes posted beacons ahead of the router, whose boxing and copying they do not need.
+    pub collector: Option<Collector>,
+}
+
+impl Routes {
+    pub async fn answer(&self, mut head: Parts, body: Bytes, peer: Peer) -> Response {
+        let route = match (&head.method, head.uri.path()) {
+            (&Method::POST, "/rpc/beacon") => Some(Route::Beacon),
+            (&Method::POST, "/rpc/bucket") => Some(Route::Bucket),
+            _ => None,
+        };
+        if let (Some(route), Some(collector)) = (route, &self.collector) {
+            let beacon = Beacon { route, body, headers: head.headers, peer };
+            return collector.submit(beacon).await.into_response();
+        }
+        head.extensions.insert(peer);
+        let request = Request::from_parts(head, Body::from(body));
+        let Ok(response) = self.router.clone().call(request).await;
+        response
+    }
+}
+
 pub fn public(collector: Collector, pool: Pool, metrics: Arc<Metrics>) -> Router {
     Router::new()
-        .route("/rpc/beacon", beacons(Route::Beacon))
-        .route("/rpc/bucket", beacons(Route::Bucket))
+        .route("/rpc/beacon", options(preflight))
+        .route("/rpc/bucket", options(preflight))
         .route("/collector", get(pixel))
         .with_state(collector)
         .route("/rpc/tracker", get(async || script(TRACKER)))
@@ -32,16 +59,6 @@ pub fn public(collector: Collector, pool: Pool, metrics: Arc<Metrics>) -> Router
         .route("/addons.js", get(async || script(ADDONS)))
         .route("/rpc/views", get(views).with_state(pool))
         .route("/healthz", get(health).with_state(metrics))
-}
-
-fn beacons(route: Route) -> MethodRouter<Collector> {
-    let submit = async move |State(collector): State<Collector>, request: Request| {
-        let (head, body) = request.into_parts();
-        let Ok(body) = to_bytes(body, usize::MAX).await else { return Reply::INCOMPLETE };
-        let peer = *head.extensions.get::<Peer>().expect("every request has its peer");
-        collector.submit(Beacon { route, body, headers: head.headers, peer }).await
-    };
-    post(submit).options(preflight)
 }
 
 /// Lets a page of any origin post JSON. The tracker posts plain text, which needs no preflight.
