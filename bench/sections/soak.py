@@ -47,13 +47,15 @@ def run(bench: Bench) -> None:
         db.execute("SELECT footfall.add_site(%s)", [SITE])
         db.close()
         with peak_memory(bench.cluster) as peak:
-            arguments = pgbench.RECORD_HIT, length * len(PHASES), f"--rate={HITS_PER_SECOND}"
+            # The writers outlast the last phase, which must not see an idle database.
+            arguments = pgbench.RECORD_HIT, length * len(PHASES) + 5, f"--rate={HITS_PER_SECOND}"
+            start = time.monotonic()
             writers = pool.submit(pgbench.run, bench, db, *arguments)
-            for name in PHASES:
+            for number, name in enumerate(PHASES, 1):
                 with db.connect() as holder:
                     if name == "snapshot held":
                         holder.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-                    phases[name] = _watch(db, length)
+                    phases[name] = _watch(db, start + number * length)
                 bench.progress(f"{name}: {phases[name]}")
                 table.add(name, *vars(phases[name]).values(), peak.mb)
             sent = writers.result()
@@ -69,8 +71,7 @@ def run(bench: Bench) -> None:
     bench.show(table)
 
 
-def _watch(db: Database, length: float) -> Phase:
-    deadline = time.monotonic() + length
+def _watch(db: Database, deadline: float) -> Phase:
     backlog, overview, top_pages = [], [], []
     while time.monotonic() < deadline:
         backlog.append(db.value("SELECT backlog FROM footfall.status"))
