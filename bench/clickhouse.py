@@ -105,7 +105,7 @@ class ClickHouse:
         views are asked for, which spares ClickHouse the join that footfall's other columns need.
         """
         scope = self.scope(first, last)
-        where = self._where(question.filters, scope)
+        where = self.where(question.filters, scope)
         if question.steps:
             return self._funnel(question, where)
 
@@ -137,7 +137,7 @@ class ClickHouse:
         return f"SELECT NULL AS key, {body}"
 
     def _funnel(self, question: Question, where: str) -> str:
-        steps = [self._where(step, "1") for step in question.steps]
+        steps = [self.where(step, "1") for step in question.steps]
         reached = (
             f"SELECT windowFunnel({366 * 86_400}, 'strict_increase')(at, {', '.join(steps)}) "
             f"AS level FROM {self.events} WHERE {where} AND ({' OR '.join(steps)}) GROUP BY user_id"
@@ -148,11 +148,11 @@ class ClickHouse:
             f"FROM ({reached})) ARRAY JOIN counts AS visitors, arrayEnumerate(counts) AS step"
         )
 
-    def _where(self, filters: Filters, scope: str) -> str:
+    def where(self, filters: Filters, scope: str) -> str:
         conditions = [scope]
         for name, wanted in filters.items():
             if unit := {"visit_has": "visit_id", "visitor_has": "user_id"}.get(name):
-                having = f"SELECT {unit} FROM {self.events} WHERE {self._where(wanted, scope)}"
+                having = f"SELECT {unit} FROM {self.events} WHERE {self.where(wanted, scope)}"
                 conditions.append(f"{unit} IN ({having})")
             else:
                 conditions.append(_condition(_OF_HIT.get(name, name), wanted))

@@ -11,14 +11,17 @@ use crate::{
     archive::Archive,
     block::{Content, DayBlocks},
     report::{query::Query, select::Selector},
-    time::{DAY, Days},
+    time::{DAY, Days, HOUR},
 };
 
 /// Two of each weekday.
 const HISTORY: usize = 14;
 const LEAST_HISTORY: usize = 3;
-/// How many standard deviations of a count a spike stands above the busiest usual day.
-const DEVIATIONS: f64 = 5.0;
+/// A spike stands above the busiest usual day by half, and by so many standard deviations.
+const DEVIATIONS: f64 = 6.0;
+/// Traffic rises steeply in the morning, and not always at the same time, so each day before is
+/// also sampled an hour earlier and later.
+const SHIFTS: [i64; 3] = [0, -HOUR, HOUR];
 
 pub struct Watch<'a> {
     pub kind: &'a str,
@@ -55,16 +58,25 @@ struct Level {
 }
 
 impl Level {
-    fn of(before: &mut [u64]) -> Self {
-        before.sort_unstable();
-        let (last, freaks) = (before.len() - 1, usize::from(before.len() == HISTORY));
-        let usual = (before[last / 2] + before[last.div_ceil(2)]) as f64 / 2.0;
-        Self { low: before[freaks] as f64, usual, high: before[last - freaks] as f64 }
+    /// From each day's counts, one for each of [`SHIFTS`].
+    fn of(days: &[[u32; SHIFTS.len()]]) -> Self {
+        let sorted = |pick: fn(&[u32; SHIFTS.len()]) -> u32| {
+            let mut counts: Vec<f64> = days.iter().map(|day| pick(day).into()).collect();
+            counts.sort_by(f64::total_cmp);
+            counts
+        };
+        let (last, freaks) = (days.len() - 1, usize::from(days.len() == HISTORY));
+        let same_time = sorted(|day| day[0]);
+        Self {
+            low: sorted(|day| day[0].min(day[1]).min(day[2]))[freaks],
+            usual: same_time[last / 2].midpoint(same_time[last.div_ceil(2)]),
+            high: sorted(|day| day[0].max(day[1]).max(day[2]))[last - freaks],
+        }
     }
 }
 
 fn spike(visits: f64, level: &Level, watch: &Watch) -> State {
-    let by_chance = level.high + DEVIATIONS * (level.high + 1.0).sqrt();
+    let by_chance = level.high + (DEVIATIONS * (level.high + 1.0).sqrt()).max(level.high / 2.0);
     let limit = by_chance.max(watch.factor * level.usual).max(watch.min_visits);
     match visits {
         _ if visits >= limit => State::Alarming,
@@ -101,19 +113,21 @@ pub fn read(archive: &Archive, watch: &Watch, at: i64) -> Result<Vec<Reading>> {
     // People keep to the wall clock when it changes.
     let local = at + i64::from(zone.offset_at(at));
     let ends = (1..=HISTORY as i64).map(|days| zone.instant_of(local - days * DAY));
-    let spans = std::iter::once(at).chain(ends).map(|end| end + 1 - watch.span..end + 1);
-    let spans: Vec<Range<i64>> = spans.take_while(|span| span.start >= since).collect();
-    if spans.len() <= LEAST_HISTORY {
+    let ends: Vec<i64> = ends.take_while(|end| end - HOUR - watch.span >= since).collect();
+    if ends.len() < LEAST_HISTORY {
         return Ok(Vec::new());
     }
-    let (first, last) = (zone.day_at(spans[spans.len() - 1].start), zone.day_at(at));
+    let before = ends.iter().flat_map(|end| SHIFTS.map(|shift| end + shift));
+    let spans = std::iter::once(at).chain(before).map(|end| end + 1 - watch.span..end + 1);
+    let spans: Vec<Range<i64>> = spans.collect();
+    let (first, last) = (zone.day_at(ends[ends.len() - 1] - HOUR - watch.span), zone.day_at(at));
     let days =
         all.partition_point(|day| day.day < first)..all.partition_point(|day| day.day <= last);
     let query = Query::unfiltered(archive, &all[days]).filtered(&watch.filters, 0)?;
     let mut groups = Groups::new(&query, watch.dimension)?;
 
     // A hit of nobody's stands as a visit, so a site without addresses can be watched too.
-    let mut counts = HashMap::<u32, [u64; HISTORY + 1]>::default();
+    let mut counts = HashMap::<u32, Vec<u32>>::default();
     query.each_scan(|scan, mask| {
         for (place, span) in spans.iter().enumerate() {
             let within = Selector::Between(span.clone()).mask(scan, &archive.dictionary)?;
@@ -123,15 +137,15 @@ pub fn read(archive: &Archive, watch: &Watch, at: i64) -> Result<Vec<Reading>> {
             let (visits, mut last) = (scan.visit_of_hits()?, HashMap::default());
             groups.each_hit(scan, within.and(mask.clone(), scan)?, |hit, code| {
                 if last.insert(code, visits[hit]) != Some(visits[hit]) {
-                    counts.entry(code).or_default()[place] += 1;
+                    counts.entry(code).or_insert_with(|| vec![0; spans.len()])[place] += 1;
                 }
             })?;
         }
         Ok(())
     })?;
     let mut readings = Vec::new();
-    for (code, mut counts) in counts {
-        let (visits, level) = (counts[0], Level::of(&mut counts[1..spans.len()]));
+    for (code, counts) in counts {
+        let (visits, level) = (u64::from(counts[0]), Level::of(counts[1..].as_chunks().0));
         let state = judge(visits as f64, &level, watch);
         if visits > 0 || state == State::Alarming {
             readings.push(Reading {
