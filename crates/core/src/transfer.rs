@@ -33,7 +33,7 @@ pub struct ImportedHit<'a> {
 
 impl<'a> ImportedHit<'a> {
     pub fn pack(&self, out: &mut Vec<u8>) {
-        postcard::to_io(self, out).expect("a vector takes any bytes");
+        postcard::serialize_with_flavor(self, Append(out)).expect("a vector takes any bytes");
     }
 
     /// Puts what is already known of the hit in place of what has been classified.
@@ -70,6 +70,31 @@ impl<'a> ImportedHit<'a> {
             (rest, is_over) = (next.as_ref().map(|next| next.1), next.is_none());
             Some(next.map(|next| next.0).ok_or_else(unreadable))
         })
+    }
+}
+
+struct Append<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Append<'_> {
+    type Output = ();
+
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    /// Most fields are empty and most lengths one byte, which is not worth a call of memcpy.
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match bytes {
+            [] => {}
+            &[byte] => self.0.push(byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
     }
 }
 

@@ -44,14 +44,22 @@ impl HitMaker {
         if row.has(Column::ReferrerScheme) {
             goatcounter::rewrite(row)?;
         }
+        let is_request = row.has(Column::Request)
+            || row.has(Column::Method)
+            || is_status(row.get(Column::Status));
+        if is_request {
+            // A server's "user_id" is a login, and following it across days is the owner's choice.
+            row.remove_alias(Column::Visitor);
+            // Here it names the program that wrote the line.
+            row.remove(Column::Source);
+        }
         let row = &*row;
         // Umami's links, pixels and measurements.
         if matches!(row.get(Column::EventType), "3" | "4" | "5") {
             return Err(Skip::Ignored("not_a_hit"));
         }
         let (method, target) = request(row)?;
-        if row.has(Column::Request) || row.has(Column::Method) || is_status(row.get(Column::Status))
-        {
+        if is_request {
             page::check(method, row.get(Column::Status), target, row.get(Column::ContentType))?;
         }
         let at = self.time(row)?;

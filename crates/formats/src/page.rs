@@ -6,6 +6,7 @@ use crate::Skip;
 pub(crate) fn check(method: &str, status: &str, url: &str, content_type: &str) -> Result<(), Skip> {
     let reason = match status.as_bytes() {
         [b'4' | b'5', _, _] | b"000" | b"0" => "error",
+        _ if method.contains('/') => return Err(Skip::bad("the request is unreadable")),
         [b'1'..=b'3', _, _] | [] if !method.is_empty() && !method.eq_ignore_ascii_case("GET") => {
             "other_method"
         }

@@ -44,6 +44,13 @@ impl Row {
         self.ranks[column as usize] = ABSENT;
     }
 
+    /// Removes the value unless it stands under footfall's own name, or one that the user gave.
+    pub(crate) fn remove_alias(&mut self, column: Column) {
+        if self.ranks[column as usize] > 1 {
+            self.remove(column);
+        }
+    }
+
     /// Empty where the value is missing.
     pub fn get(&self, column: Column) -> &str {
         let (start, end) = self.spans[column as usize];

@@ -127,7 +127,7 @@ impl Template {
     pub(crate) fn read(&self, line: &str, row: &mut Row) -> Result<usize, Skip> {
         let unfit =
             |count: usize| Skip::bad(format!("value {} does not fit the format", count + 1));
-        let mut rest = line.strip_prefix(&self.lead).ok_or_else(|| unfit(0))?;
+        let mut rest = without(line, &self.lead).ok_or_else(|| unfit(0))?;
         for (index, value) in self.values.iter().enumerate() {
             let may_end = self.required.is_some_and(|required| index + 1 >= required);
             let (end, escaped) = value.end(rest, may_end).ok_or_else(|| unfit(index))?;
@@ -137,7 +137,7 @@ impl Template {
                 (Some(slot), text) if escaped => row.set_with(slot, |out| unescape(text, out)),
                 (Some(slot), text) => row.set(slot, text),
             }
-            rest = match rest[end..].strip_prefix(&value.after) {
+            rest = match without(&rest[end..], &value.after) {
                 Some(rest) => rest,
                 None if may_end => return Ok(index + 1),
                 None => return Err(unfit(index)),
@@ -187,6 +187,12 @@ impl Value {
         }
         (self.spaced || !self.after.is_char_boundary(1)) && !rest.starts_with(&self.after)
     }
+}
+
+/// As `strip_prefix`, whose call of memcmp costs more than these few bytes do.
+fn without<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.bytes().eq(prefix.bytes()).then_some(rest)
 }
 
 /// The name that nginx has for one of Apache's directives. Empty for those of no use here.

@@ -184,6 +184,12 @@ fn count_events(breakdowns: &mut BTreeMap<Box<str>, Breakdown>) {
 
 /// Takes "1234", "1234.0", and "1,234" with any mark between thousands: a count has no fraction.
 fn whole_number(text: &str) -> Option<u64> {
+    // A spreadsheet's way with a long number.
+    if text.contains(['e', 'E']) {
+        let number: f64 = text.replace(',', ".").parse().ok()?;
+        let is_count = number.fract() == 0.0 && (0.0..LARGEST_COUNT as f64).contains(&number);
+        return is_count.then_some(number as u64);
+    }
     let text =
         [".0", ",0", ".00", ",00"].iter().find_map(|end| text.strip_suffix(end)).unwrap_or(text);
     let mut groups = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);

@@ -104,7 +104,8 @@ impl Summary {
 
     pub fn print(mut self) -> io::Result<()> {
         self.show_stage("");
-        let mut out = io::stdout().lock();
+        // In one write, so that a reader such as head cannot leave half way.
+        let mut out = io::BufWriter::new(io::stdout());
         let recorded = self.lines.remove(RECORDED).unwrap_or(0);
         let totals = self.lines.remove(Totals::REASON);
         writeln!(out, "{RECORDED:<20}{recorded:>12}")?;
@@ -121,7 +122,7 @@ impl Summary {
         if self.is_dry {
             writeln!(out, "This was a dry run: nothing was written.")?;
         }
-        Ok(())
+        out.flush()
     }
 
     fn erase(&self) -> &'static str {

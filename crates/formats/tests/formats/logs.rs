@@ -48,6 +48,13 @@ fn a_standard_line_may_be_shorter_or_longer() {
 }
 
 #[test]
+fn a_login_is_no_visitor_id() {
+    let log = CADDY.replace(r#""user_id":"""#, r#""user_id":"ada""#);
+    assert_eq!(read(&log).hits()[0].raw.visitor, "");
+    assert_eq!(read(log.replace("user_id", "visitor")).hits()[0].raw.visitor, "ada");
+}
+
+#[test]
 fn escapes_are_undone() {
     let line = COMBINED.replace("Agent 1", r#"say \"hi\" \\"#).replace("/a?b=1", r"/caf\xc3\xa9");
     let outcome = read(line);

@@ -128,10 +128,11 @@ fn two_copies_count_once() {
 
 #[test]
 fn counts_are_whole_numbers() {
-    let outcome =
-        read("date;visitors;pageviews\n1 Mar 2025;1.234;5,0\n1 Mar 2025;1.5;1\n1 Mar 2025;-1;1");
-    assert_eq!(outcome.bad_lines(), [3, 4]);
-    assert_eq!(rows(outcome.totals), ["= 1234 5 0"]);
+    let outcome = read(
+        "date;visitors;pageviews\n1 Mar 2025;1.234;5,0\n1 Mar 2025;0;1,2E+01\n1 Mar 2025;1.5;1\n1 Mar 2025;-1;1",
+    );
+    assert_eq!(outcome.bad_lines(), [4, 5]);
+    assert_eq!(rows(outcome.totals), ["= 1234 17 0"]);
 }
 
 #[test]
