@@ -31,9 +31,9 @@ def small_disk(scratch):
 
 
 def fill_up(disk):
-    space = os.statvfs(disk)
-    length = str(space.f_bavail * space.f_frsize)
-    run(["fallocate", "--length", length, disk / "ballast"], **unprivileged())
+    command = ["dd", "if=/dev/zero", f"of={disk}/ballast", "bs=1M", "count=100"]
+    with pytest.raises(RuntimeError, match="No space left"):
+        run(command, env=os.environ | {"LC_ALL": "C"}, **unprivileged())
 
 
 def record_until_refused(db):
@@ -62,9 +62,7 @@ def test_no_room_for_tables(small_disk, new_cluster):
     fill_up(small_disk)
     acknowledged = record_until_refused(db)
     with pytest.raises(psycopg.errors.DiskFull):
-        db.execute(
-            "SELECT footfall.record_hit('example.com', n::text) FROM generate_series(1, 1e6) n"
-        )
+        db.execute("SELECT footfall.record_hit('example.com', '/' || generate_series(1, 1000000))")
     with suppress(psycopg.errors.DiskFull):
         db.execute("SELECT footfall.maintain()")
     db.execute("SET work_mem = '256MB'")
