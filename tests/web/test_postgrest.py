@@ -40,11 +40,13 @@ def test_postgrest_itself_takes_a_beacon_as_json(web, site):
     assert (site.hits("props"), site.bucket_visitors()) == ([{"k": "\ufffd"}], 1)
 
 
-def test_a_reader_can_get_every_view(web, site):
+def test_a_reader_gets_every_view_that_it_is_granted(web, site):
     web.nginx.beacon(site.name, {"X-Forwarded-For": "203.0.113.7"})
-    for view in set(public_views(web.db)) - {"site_grants"}:
+    granted = "SELECT has_table_privilege('footfall_reader', %s, 'SELECT')"
+    for view in public_views(web.db):
         answer = web.nginx.get(f"/{view}", bearer("footfall_reader"))
-        assert answer.status == 200, (view, answer.body)
+        status = 200 if web.db.value(granted, [f"footfall.{view}"]) else 403
+        assert answer.status == status, (view, answer.body)
 
 
 def public_views(db):
