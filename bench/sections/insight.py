@@ -9,18 +9,18 @@ from ..dataset import Dataset
 from ..question import TOP, Filters, literal
 from ..workload import SITE
 
-PAGE_GOALS = {
+PAGE_GOALS: dict[str, Filters] = {
     "Pricing": {"path": "/pricing"},
     "Read": {"path": {"starts_with": "/blog"}},
     "Signup": {"path": "/signup"},
 }
-EVENT_GOALS = {"Bought": {"event": "purchase"}, "Team": {"props.plan": "team"}}
+EVENT_GOALS: dict[str, Filters] = {"Bought": {"event": "purchase"}, "Team": {"props.plan": "team"}}
 
 
 def run(bench: Bench) -> None:
     for shape in (name for name in ("year", "ids", "events") if name in bench.options.shapes):
         dataset = bench.dataset(shape)
-        goals: dict[str, Filters] = {**PAGE_GOALS, **(EVENT_GOALS if shape == "events" else {})}
+        goals = PAGE_GOALS | (EVENT_GOALS if shape == "events" else {})
         db = dataset.footfall
         db.execute("SELECT footfall.remove_goal(site, goal) FROM footfall.goals")
         for name, filters in goals.items():
