@@ -91,6 +91,8 @@ CREATE TABLE footfall_store.inbox (
     batch bytea NOT NULL
 ) WITH (vacuum_truncate = off, toast.vacuum_truncate = off, toast_tuple_target = 8160);
 ALTER TABLE footfall_store.inbox ALTER batch SET STORAGE EXTERNAL;
+-- Or else logical replication would carry its inserts and not its deletes, and count each hit twice.
+ALTER TABLE footfall_store.inbox REPLICA IDENTITY FULL;
 COMMENT ON TABLE footfall_store.inbox IS 'Recorded calls that are not folded yet.';
 
 DO $$
@@ -123,7 +125,7 @@ $$;
 
 CREATE TABLE footfall_store.upkeep (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    ran_at timestamptz NOT NULL,
+    ran_at timestamptz,
     tidied_at timestamptz,
     last_error text
 ) WITH (vacuum_truncate = off);

@@ -44,6 +44,9 @@ BEGIN
     IF identity NOT IN ('daily', 'pearson') THEN
         PERFORM footfall_store.refuse(format('unknown identity "%s"', identity), 'The identities are daily and pearson.');
     END IF;
+    IF inet '::ffff:0:0/96' >>= ANY (ignored_networks) THEN
+        PERFORM footfall_store.refuse('an IPv4-mapped network matches no address', 'Write it as IPv4, as 203.0.113.0/24.');
+    END IF;
     IF keep_detail <> '0' AND keep_detail NOT BETWEEN '1 day' AND '200 years' THEN
         PERFORM footfall_store.refuse('keep_detail must be between 1 day and 200 years', 'Write it as ''90 days'', or ''0'' for ever.');
     END IF;
@@ -88,6 +91,7 @@ DECLARE
     checked text := footfall_store.checked_site_name(name, NULL);
     new_token text;
 BEGIN
+    PERFORM footfall_store.mark_shelves();
     INSERT INTO footfall_store.sites (name, folded_name) VALUES (checked, footfall_store.fold_name(checked))
     RETURNING token INTO new_token;
     PERFORM footfall.alter_site(
@@ -105,7 +109,7 @@ DECLARE
     holder text;
 BEGIN
     PERFORM footfall_store.lock_upkeep();
-    FOREACH holder IN ARRAY ARRAY['inbox', 'open_days', 'days', 'words', 'buckets', 'notes'] LOOP
+    FOREACH holder IN ARRAY footfall_store.shelves() || '{inbox}' LOOP
         EXECUTE format('DELETE FROM footfall_store.%I WHERE site = $1', holder) USING own_id;
     END LOOP;
     DELETE FROM footfall_store.sites WHERE id = own_id;

@@ -1,11 +1,47 @@
 -- Upkeep, and the calls that change what is folded.
 
--- Writing the row is the lock. In REPEATABLE READ it also fails if a fold has committed since the snapshot.
-CREATE FUNCTION footfall_store.lock_upkeep() RETURNS void
+CREATE FUNCTION footfall_store.shelves() RETURNS text[]
+IMMUTABLE LANGUAGE sql RETURN ARRAY['open_days', 'days', 'words', 'buckets', 'notes'];
+
+-- A restore fills the tables one by one, and a fold in between would number words anew. So from the
+-- first site on each shelf has a row of no site, whose presence shows that its data has arrived.
+CREATE FUNCTION footfall_store.mark_shelves() RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    shelf text;
 BEGIN
-    INSERT INTO footfall_store.upkeep (ran_at) VALUES (pg_catalog.clock_timestamp())
-    ON CONFLICT (only_row) DO UPDATE SET ran_at = pg_catalog.clock_timestamp();
+    IF NOT EXISTS (SELECT FROM footfall_store.upkeep) THEN
+        INSERT INTO footfall_store.upkeep DEFAULT VALUES ON CONFLICT DO NOTHING;
+        FOREACH shelf IN ARRAY footfall_store.shelves() LOOP
+            EXECUTE format($sql$INSERT INTO footfall_store.%I VALUES (0, 0, 0, '', '') ON CONFLICT DO NOTHING$sql$, shelf);
+        END LOOP;
+    END IF;
+END
+$$;
+
+-- False where there is no site, and so nothing to lock.
+CREATE FUNCTION footfall_store.lock_upkeep() RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    is_whole boolean;
+BEGIN
+    IF NOT EXISTS (SELECT FROM footfall_store.sites) THEN
+        RETURN false;
+    END IF;
+    -- Writing the row is the lock. In REPEATABLE READ it also fails if a fold has committed since the snapshot.
+    UPDATE footfall_store.upkeep SET ran_at = clock_timestamp();
+    is_whole := FOUND;
+    IF is_whole THEN
+        EXECUTE (SELECT 'SELECT ' || string_agg(format('EXISTS (SELECT FROM footfall_store.%I WHERE site = 0)', shelf), ' AND ')
+                 FROM unnest(footfall_store.shelves()) AS shelf)
+        INTO is_whole;
+    END IF;
+    IF NOT is_whole THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'some tables of footfall have no data yet',
+            HINT = 'If a restore is running, wait for it. Otherwise restore all tables of schema footfall_store.';
+    END IF;
+    RETURN true;
 END
 $$;
 

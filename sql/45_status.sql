@@ -57,10 +57,11 @@ CREATE FUNCTION footfall_store.status(
 ) SECURITY DEFINER SET search_path = pg_catalog, pg_temp STABLE LANGUAGE plpgsql AS $$
 DECLARE
     counts footfall_store.addresses;
+    oldest timestamptz;
 BEGIN
     worker_running := footfall_store.worker_running();
     geo_database := footfall_store.geo_description();
-    SELECT coalesce(sum(calls), 0) INTO backlog FROM footfall_store.inbox;
+    SELECT coalesce(sum(calls), 0), to_timestamp(min(stamp) / 1e6) INTO backlog, oldest FROM footfall_store.inbox;
     SELECT u.ran_at, u.last_error INTO last_upkeep, last_error FROM footfall_store.upkeep u;
     SELECT sum(pg_total_relation_size(oid)) INTO size_bytes
     FROM pg_class WHERE relnamespace = 'footfall_store'::regnamespace AND relkind = 'r';
@@ -71,6 +72,8 @@ BEGIN
                  'no worker starts while footfall.auto_upkeep is off, so reads slow down unless footfall.maintain() is scheduled'
              WHEN current_setting('max_worker_processes') = '0' OR (backlog > 0 AND NOT footfall_store.wake_worker()) THEN
                  'no worker can start, so reads slow down: raise max_worker_processes, or schedule footfall.maintain()'
+             WHEN last_upkeep < clock_timestamp() - interval '5 minutes' AND oldest < clock_timestamp() - interval '5 minutes' THEN
+                 'hits have waited over 5 minutes to be folded: look in the log, and for an open transaction that has called maintain() or erase()'
         END,
         'hits get no place from footfall.geo_database: ' || footfall_store.geo_error(),
         footfall_store.logging_warning(),

@@ -13,8 +13,15 @@ BEGIN
     LOOP
         PERFORM pg_extension_config_dump(relation, '');
     END LOOP;
+    -- A dropped role would be dumped as its number, which the new cluster may give to another.
+    PERFORM pg_extension_config_dump('footfall_store.grants', 'WHERE grantee::oid IN (SELECT oid FROM pg_catalog.pg_roles)');
 END
 $$;
+
+-- Postgres marks every aggregate immutable, and would skip one that records if its result is not used.
+UPDATE pg_proc p SET provolatile = 'v'
+FROM pg_aggregate a JOIN pg_proc step ON step.oid = a.aggtransfn
+WHERE a.aggfnoid = p.oid AND p.pronamespace = 'footfall'::regnamespace AND step.provolatile = 'v';
 
 -- Postgres lets anyone call a new function. That is right only for the pure ones that are meant for users.
 DO $$
@@ -25,10 +32,7 @@ BEGIN
         SELECT p.oid FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
         JOIN pg_depend d ON (d.classid, d.objid, d.deptype) = ('pg_proc'::regclass, p.oid, 'e')
         JOIN pg_extension e ON e.oid = d.refobjid AND e.extname = 'footfall'
-        -- Every aggregate is marked immutable, so it is its step that tells.
-        LEFT JOIN pg_aggregate a ON a.aggfnoid = p.oid
-        LEFT JOIN pg_proc step ON step.oid = a.aggtransfn
-        WHERE n.nspname NOT IN ('footfall', 'pg_catalog') OR coalesce(step.provolatile, p.provolatile) <> 'i'
+        WHERE n.nspname NOT IN ('footfall', 'pg_catalog') OR p.provolatile <> 'i'
     LOOP
         EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', routine);
     END LOOP;

@@ -123,6 +123,11 @@ impl Recorder {
     /// Records the arguments of `record_hit`, which start at `first`.
     fn arguments(&mut self, call: &Call, first: usize) -> Outcome {
         let word = |index: usize| call.word(first + index);
+        if call.swells(first + 8, 64 << 10) {
+            let refuse =
+                |_: &mut _, mut target: Target| target.attempt(|_, _| Err(Outcome::TooLarge));
+            return self.record(&word(0), call.instant(first + 6), refuse);
+        }
         let props = call.json(first + 8).map_or(Cow::Borrowed(""), Cow::Owned);
         let raw = RawHit {
             url: &word(1),

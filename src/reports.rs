@@ -69,7 +69,7 @@ fn timeseries(fcinfo: pg_sys::FunctionCallInfo) -> Answer {
     let periods = report::timeseries(&archive, &request, &call.text(4).unwrap_or("day".into()));
     call.return_rows(rows_of(periods.or_raise(), move |period, name| match name {
         "period" => Ok(Value::Local(period.start)),
-        "starts_at" => Ok(Value::Instant(archive.zone.instant_of(period.start))),
+        "starts_at" => Ok(Value::Instant(archive.zone.first_instant_of(period.start))),
         "previous_period" => Ok(period.previous_start.map(Value::Local).into()),
         _ => period.line.column(name),
     }))

@@ -95,7 +95,7 @@ pub fn all(snapshot: Snapshot) -> Vec<Rc<Site>> {
 pub fn unknown(name: &str) -> ! {
     // A caller who mixes up the arguments may have put anything here.
     let is_plain = name.len() <= 100
-        && !name.contains(['/', '?', ':', '@'])
+        && !name.contains(['/', '?', ':', '@', ','])
         && name.parse::<std::net::IpAddr>().is_err();
     let message = if is_plain { format!("unknown site \"{name}\"") } else { "unknown site".into() };
     let hint = "Give a site's name or token. footfall.add_site() makes a site, and the view footfall.sites lists them.";

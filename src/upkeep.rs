@@ -22,6 +22,8 @@ use crate::{
 /// The right to change parts, which one transaction has at a time.
 pub struct Upkeep {
     snapshot: Snapshot,
+    /// If not, the inbox is left alone: its sites may be yet to come from a restore.
+    has_sites: bool,
 }
 
 /// An error, with the site whose data gave it.
@@ -29,8 +31,8 @@ pub type SiteError = (Rc<Site>, Error);
 
 impl Upkeep {
     pub fn run<T>(work: impl FnOnce(&Self) -> T) -> T {
-        Spi::run("SELECT footfall_store.lock_upkeep()").expect("the function takes no arguments");
-        Snapshot::with_next(|snapshot| work(&Self { snapshot }))
+        let has_sites = Spi::get_one("SELECT footfall_store.lock_upkeep()") == Ok(Some(true));
+        Snapshot::with_next(|snapshot| work(&Self { snapshot, has_sites }))
     }
 
     pub fn archive(&self, site: Rc<Site>) -> Result<Archive> {
@@ -41,7 +43,7 @@ impl Upkeep {
     /// Empties the inbox, of one site or all but the skipped, and gives the number of calls that were in it.
     pub fn fold(&self, only: Option<SiteId>, skipped: &[SiteId]) -> Result<u64, SiteError> {
         let (mut pending, mut calls) = (Pending::new(self.snapshot, only), 0);
-        while let Some(id) = pending.site() {
+        while let Some(id) = pending.site().filter(|_| self.has_sites) {
             if skipped.contains(&id) {
                 pending.skip(id);
             } else if let Some(site) = sites::with_id(id, self.snapshot) {
@@ -64,6 +66,9 @@ impl Upkeep {
 
     /// Settles, forgets and expires days. Call it after [`Upkeep::fold`].
     pub fn tidy(&self, skipped: &[SiteId]) -> Result<(), SiteError> {
+        if !self.has_sites {
+            return Ok(());
+        }
         let forget_after = settings::FORGET_AFTER.get().into();
         for site in sites::all(self.snapshot).into_iter().filter(|site| !skipped.contains(&site.id))
         {

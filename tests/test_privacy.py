@@ -41,10 +41,10 @@ def test_a_day_is_forgotten_only_when_over_and_quiet(site):
         site.execute(hit, ["203.0.113.7", None, at])
         site.execute(hit, [None, "known", at])
     site.execute("SELECT footfall.maintain()")
-    assert site.value("SELECT count(*) FROM footfall_store.open_days") == 2
+    assert site.value("SELECT count(*) FROM footfall_store.open_days WHERE site > 0") == 2
 
     forget(site)
-    assert site.value("SELECT count(*) FROM footfall_store.open_days") == 1
+    assert site.value("SELECT count(*) FROM footfall_store.open_days WHERE site > 0") == 1
     for at in (now, past):
         site.execute(hit, ["203.0.113.7", None, at])
         site.execute(hit, [None, "known", at])
@@ -58,7 +58,9 @@ def test_a_forgotten_day_is_the_same_whichever_addresses_came(site):
         with site.connection.transaction(force_rollback=True):
             site.execute(TRAFFIC.replace("203.0.113.", network))
             forget(site)
-            stored.append(site.rows("SELECT key, body FROM footfall_store.days ORDER BY key"))
+            stored.append(
+                site.rows("SELECT key, body FROM footfall_store.days WHERE site > 0 ORDER BY 1")
+            )
     assert len(stored[0]) == 3
     assert stored[0] == stored[1]
 
@@ -147,7 +149,7 @@ def test_the_integrity_check_reports_counters_without_their_hits(site):
     # The second fold moves the visitor's first hit to a new block, and counts only the second.
     site.execute(TRAFFIC.replace("7 min", "7 s"))
     site.execute("SELECT footfall.maintain()")
-    first = site.value("SELECT id FROM footfall_store.open_days")
+    first = site.value("SELECT id FROM footfall_store.open_days WHERE site > 0")
     site.execute(TRAFFIC.replace("599", "0"))
     site.execute("SELECT footfall.erase('example.com', current_date, current_date)")
     check = "SELECT counter, stored, recomputed FROM footfall.check_integrity('example.com')"

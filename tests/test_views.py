@@ -10,6 +10,7 @@ CONDITIONS = {
         "site = 'west'",
         "site = NULL",
         "day = '2024-12-31'",
+        "day IN ('2024-12-30', NULL, '2025-01-01')",
         "day > date '2024-12-31' AND '2025-01-02' >= day",
         "day < timestamp '2025-01-01 00:00:01'",
         "day >= timestamptz '2025-01-01 09:00+00' OR path = '/2'",

@@ -22,7 +22,7 @@ def test_it_waits_for_an_open_transaction_then_folds_forgets_and_leaves(new_clus
 
     wait_for(lambda: db.value(WORKERS) == 0)
     assert db.value(WAITING) == 0
-    assert db.value("SELECT count(*) FROM footfall_store.open_days") == 0
+    assert db.value("SELECT count(*) FROM footfall_store.open_days WHERE site > 0") == 0
     assert db.rows("SELECT pageviews, visitors FROM footfall.site_daily") == [(1, 1)]
 
 
@@ -38,3 +38,13 @@ def test_one_broken_site_holds_up_no_other(new_cluster):
     assert error.startswith('site "broken": stored data is corrupt')
     assert db.value("SELECT footfall.pageviews('sound')") == 1
     assert db.value("SELECT last_error FROM footfall.status") == error
+
+
+def test_the_settings_of_a_database_do_not_bind_it(new_cluster):
+    db = new_cluster().create_database()
+    db.execute("SELECT footfall.add_site('example.com')")
+    db.execute(f"ALTER DATABASE {db.name} SET role = footfall_admin")
+    db.execute(f"ALTER DATABASE {db.name} SET default_transaction_read_only = on")
+    db.execute("SELECT footfall.record_hit('example.com', '/')")
+    wait_for(lambda: db.value(WAITING) == 0)
+    assert db.value("SELECT footfall.pageviews('example.com')") == 1

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use footfall_core::{
+    Error,
     time::Day,
     view::{Row, Rows},
 };
 use pgrx::{PgTupleDesc, pg_sys, pg_sys::Datum};
 
 use super::datum::{self, Answer};
-use crate::error::OrRaise;
+use crate::error::{OrRaise, raise};
 
 /// Each accessor trusts that the function's declaration in `sql/` gives the argument that type.
 pub struct Call(pub pg_sys::FunctionCallInfo);
@@ -31,7 +32,19 @@ impl Call {
         self.text(index).unwrap_or_default()
     }
 
+    /// Whether the argument's numbers would make its text far longer than it was given.
+    pub fn swells(&self, index: usize, most_digits: usize) -> bool {
+        // SAFETY: the argument is jsonb.
+        self.datum(index).is_some_and(|json| unsafe { datum::extra_digits(json) } > most_digits)
+    }
+
     pub fn json(&self, index: usize) -> Option<String> {
+        if self.swells(index, 32 << 20) {
+            raise(Error::invalid(
+                "the JSON's numbers have too many digits",
+                "Write very large numbers as text.",
+            ));
+        }
         // SAFETY: the argument is jsonb.
         self.datum(index).map(|json| unsafe { datum::json(json) })
     }

@@ -10,7 +10,7 @@ use pgrx::{
     IntoDatum,
     callconv::{BoxRet, FcInfo},
     pg_sys,
-    pg_sys::Datum,
+    pg_sys::{Datum, JsonbIteratorToken as Token},
 };
 
 /// A result that already has the type which the function's declaration gives it.
@@ -64,6 +64,35 @@ pub unsafe fn json(datum: Datum) -> String {
         let text = pgrx::direct_function_call_as_datum(pg_sys::jsonb_out, &[Some(datum)]);
         let text = std::ffi::CStr::from_ptr(text.expect("jsonb has a text").cast_mut_ptr());
         text.to_string_lossy().into_owned()
+    })
+}
+
+/// How many digits the numbers of a `jsonb` take beyond the usual: `1e100000` is written out in full.
+///
+/// # Safety
+/// `datum` is a `jsonb`.
+pub unsafe fn extra_digits(datum: Datum) -> usize {
+    // SAFETY: as above. A numeric begins with a 16-bit header; in the long form its weight follows.
+    super::in_scratch_memory(|| unsafe {
+        let json = pg_sys::pg_detoast_datum(datum.cast_mut_ptr()).cast::<pg_sys::Jsonb>();
+        let mut walk = pg_sys::JsonbIteratorInit(&raw mut (*json).root);
+        let (mut value, mut digits) = (pg_sys::JsonbValue::default(), 0);
+        loop {
+            match pg_sys::JsonbIteratorNext(&raw mut walk, &raw mut value, false) {
+                Token::WJB_DONE => return digits,
+                Token::WJB_VALUE | Token::WJB_ELEM
+                    if value.type_ == pg_sys::jbvType::jbvNumeric =>
+                {
+                    if let [header, weight, ..] = *bytes(value.val.numeric.into()).as_chunks().0
+                        && let header @ ..0x8000 = u16::from_ne_bytes(header)
+                    {
+                        digits += usize::from(header & 0x3fff)
+                            + 4 * i16::from_ne_bytes(weight).max(0) as usize;
+                    }
+                }
+                _ => {}
+            }
+        }
     })
 }
 

@@ -16,13 +16,13 @@ impl Lock {
         })
     }
 
-    /// The lock of `pg_advisory_lock(high, low)`.
+    /// An advisory lock that SQL cannot take: its own have 1 or 2 as the last field.
     pub fn advisory(high: u32, low: u32) -> Self {
         Self::new(
             LockTagType::LOCKTAG_ADVISORY,
             pg_sys::USER_LOCKMETHOD,
             [database().into(), high, low],
-            2,
+            3,
         )
     }
 

@@ -7,7 +7,9 @@ use footfall_core::{
     view::Wanted,
 };
 use pgrx::{
-    FromDatum, is_a, pg_sys,
+    FromDatum,
+    datetime::Date,
+    is_a, pg_sys,
     pg_sys::{Datum, NodeTag},
 };
 
@@ -102,6 +104,21 @@ pub unsafe fn evaluate(
                     let texts =
                         Vec::<Option<String>>::from_datum(value, false).into_iter().flatten();
                     wanted.texts.entry(name.into()).or_insert(texts.flatten().collect());
+                }
+                (Comparison::Among, pg_sys::DATEARRAYOID) => {
+                    let dates = Vec::<Option<Date>>::from_datum(value, false)
+                        .into_iter()
+                        .flatten()
+                        .flatten();
+                    let each = dates.map(|date| {
+                        days_of(name, column_kind, date.into_inner().into(), pg_sys::DATEOID)
+                    });
+                    let span =
+                        each.map(|days| days.unwrap_or(Days::ALL)).fold(Days::NONE, |all, days| {
+                            Days { first: all.first.min(days.first), last: all.last.max(days.last) }
+                        });
+                    wanted.days.first = wanted.days.first.max(span.first);
+                    wanted.days.last = wanted.days.last.min(span.last);
                 }
                 (Comparison::Equal, pg_sys::INT8OID) if name == "visitor" => {
                     wanted.visitor = Some(value.value() as i64);

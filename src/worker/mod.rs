@@ -74,7 +74,10 @@ pub extern "C-unwind" fn footfall_worker_main(database: pg_sys::Datum) {
     BackgroundWorker::attach_signal_handlers(SignalWakeFlags::SIGHUP);
     BackgroundWorker::connect_worker_to_spi_by_oid(Some((database.value() as u32).into()), None);
     // Whatever the database's defaults are. A fold that a crash undoes is simply done again.
+    // SAFETY: checking a role needs a transaction.
+    unsafe { pg_sys::StartTransactionCommand() };
     for (name, value) in [
+        (c"role", c"none"),
         (c"search_path", c"pg_catalog, pg_temp"),
         (c"default_transaction_isolation", c"read committed"),
         (c"default_transaction_read_only", c"off"),
@@ -90,5 +93,7 @@ pub extern "C-unwind" fn footfall_worker_main(database: pg_sys::Datum) {
             unsafe { pg_sys::SetConfigOption(name.as_ptr(), value.as_ptr(), context, source) };
         }
     }
+    // SAFETY: it was started above.
+    unsafe { pg_sys::CommitTransactionCommand() };
     rounds::run();
 }

@@ -196,6 +196,11 @@ impl Worker {
         if !tables.into_iter().all(lock) {
             return Round::Waiting;
         }
+        if !Snapshot::with_next(|snapshot| Table::reading(c"sites").any(snapshot, |_| true))
+            && !has_writers
+        {
+            return Round::Idle;
+        }
         let has_work =
             Snapshot::with_next(|snapshot| Pending::has_other_than(&self.broken, snapshot));
         match (has_work, has_writers) {

@@ -5,9 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use footfall_core::store::Shelf;
 use pgrx::prelude::*;
 
 use super::rounds::attempt;
+use crate::store;
 
 const INBOX_EVERY: Duration = Duration::from_millis(500);
 const SHELVES_EVERY: Duration = Duration::from_secs(5);
@@ -45,7 +47,9 @@ impl Vacuum {
         }
         (self.inbox_at, self.calls) = (Instant::now(), 0);
         if is_leaving || self.shelves_at.elapsed() >= SHELVES_EVERY {
-            for table in ["open_days", "days", "words", "buckets", "upkeep"] {
+            let shelves =
+                Shelf::ALL.map(|shelf| store::names(shelf).0.to_str().unwrap_or_default());
+            for table in shelves.into_iter().chain(["upkeep"]) {
                 vacuum(table, is_leaving && size(table) > usual_bytes);
             }
             self.shelves_at = Instant::now();

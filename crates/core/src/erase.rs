@@ -48,7 +48,10 @@ fn erase_day(query: &Query, day: &DayBlocks) -> Result<u64> {
             erased += block.hits() as u64;
             archive.store.delete(block.shelf, &block.part);
         } else if block.head.content == Content::Expired {
-            return Err(Error::NoDetail(day.day.to_string()));
+            let message =
+                format!("{} has only totals, from which hits cannot be picked out", day.day);
+            let hint = "Start the range after the days whose detail has expired. Those can be erased only whole.";
+            return Err(Error::invalid(message, hint));
         }
     }
     if erased > 0 {

@@ -6,6 +6,7 @@ use crate::{
     Result,
     archive::Archive,
     block::{Block, DayBlocks, Puller, Sheet, Sum},
+    dictionary::Kind,
     field::{Facet, Field},
     time::{Day, Days},
 };
@@ -78,6 +79,9 @@ pub fn check(archive: &Archive) -> Result<Vec<Difference>> {
             archive.store.check_interrupts();
             part.verify()?;
         }
+    }
+    for kind in Field::all().map(Kind::Words).chain([Kind::Ids]) {
+        archive.dictionary.end(kind)?;
     }
     let mut differences = Vec::new();
     for day in archive.days(Days::ALL)? {

@@ -16,6 +16,14 @@ pub trait Zone {
     fn offset_at(&self, instant: i64) -> i32;
     fn instant_of(&self, local: i64) -> i64;
 
+    /// Like [`Zone::instant_of`], but of a repeated time it gives the first.
+    fn first_instant_of(&self, local: i64) -> i64 {
+        let instant = self.instant_of(local);
+        let before = self.offset_at(instant - 3 * HOUR);
+        let earlier = local - i64::from(before);
+        if self.offset_at(earlier) == before { instant.min(earlier) } else { instant }
+    }
+
     fn day_at(&self, instant: i64) -> Day {
         Day::of_local(instant + i64::from(self.offset_at(instant)))
     }

@@ -50,7 +50,11 @@ impl Condition {
         // Spellings of a source that differ in letter case are one source.
         let any_case = *dimension == Dimension::Words(Words::Field(Field::Source));
         Ok(Self::Text(if operator == "matches" {
-            let regex = RegexBuilder::new(&part).case_insensitive(any_case).build();
+            let regex = RegexBuilder::new(&part)
+                .case_insensitive(any_case)
+                .size_limit(2 << 20)
+                .dfa_size_limit(1 << 20)
+                .build();
             let regex = regex.map_err(|error| invalid_pattern(&part, &error))?;
             Rc::new(move |text| regex.is_match(text))
         } else if any_case {

@@ -143,6 +143,7 @@ impl Parser<'_> {
     }
 
     fn test(self, dimension: &Dimension, condition: Condition) -> Result<Selector> {
+        self.archive.store.check_interrupts();
         let site = self.archive.site.clone();
         let lazy = |field, accepts: Predicate| {
             Selector::Words(Words::Field(field), WordTest::lazy(accepts))

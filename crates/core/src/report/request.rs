@@ -11,6 +11,9 @@ use crate::{
 };
 
 const DEFAULT_DAYS: i32 = 30;
+const DEEPEST: usize = 32;
+/// With the limit on the size of each, this bounds their memory.
+const MOST_PATTERNS: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -72,9 +75,33 @@ impl Request {
 
 /// Reads the JSON of filters, or of a funnel's steps.
 pub fn parse_json(text: Option<&str>) -> Result<Value> {
-    text.map_or(Ok(Value::Null), |text| {
-        serde_json::from_str(text).map_err(|error| {
-            Error::invalid(format!("unreadable JSON: {error}"), "It may nest 128 levels deep.")
-        })
-    })
+    let too_deep = || {
+        let message = format!("filters may nest {DEEPEST} levels deep");
+        Error::invalid(message, "Put alternatives in one list.")
+    };
+    let value = text.map_or(Ok(Value::Null), serde_json::from_str).map_err(|error| {
+        if error.to_string().starts_with("recursion") {
+            return too_deep();
+        }
+        Error::invalid(format!("unreadable JSON: {error}"), "Write very large numbers as text.")
+    })?;
+    match count_patterns(&value, DEEPEST, false).ok_or_else(too_deep)? {
+        ..=MOST_PATTERNS => Ok(value),
+        _ => {
+            let message = format!("filters may have {MOST_PATTERNS} regular expressions");
+            Err(Error::invalid(message, "Join alternatives with |."))
+        }
+    }
+}
+
+/// `None` if `value` nests more than `levels` deep.
+fn count_patterns(value: &Value, levels: usize, is_operand: bool) -> Option<usize> {
+    let inner = |value, is_operand| count_patterns(value, levels.checked_sub(1)?, is_operand);
+    match value {
+        Value::Array(items) => items.iter().map(|item| inner(item, is_operand)).sum(),
+        Value::Object(entries) => {
+            entries.iter().map(|(key, item)| inner(item, key == "matches")).sum()
+        }
+        _ => Some(is_operand.into()),
+    }
 }

@@ -187,7 +187,7 @@ impl Counters {
                 "pageviews" | "entries" => (*views).into(),
                 "day" | "month" => Value::Day(first),
                 "hour" => Value::Local(local),
-                "starts_at" => Value::Instant(self.archive.zone.instant_of(local)),
+                "starts_at" => Value::Instant(self.archive.zone.first_instant_of(local)),
                 "year" => Value::Integer(first.date().year().into()),
                 "visitors" => total.visitors.into(),
                 "visits" => total.visits.into(),
