@@ -55,6 +55,15 @@ CREATE TABLE footfall_dashboard.shares (
 );
 COMMENT ON TABLE footfall_dashboard.shares IS 'Links that let anyone read one site''s reports';
 
+CREATE TABLE footfall_dashboard.subscriptions (
+    account uuid REFERENCES footfall_dashboard.accounts ON DELETE CASCADE,
+    site_token uuid,
+    queued_week date NOT NULL DEFAULT '-infinity',
+    PRIMARY KEY (account, site_token)
+);
+COMMENT ON TABLE footfall_dashboard.subscriptions IS
+    'Who gets a site''s weekly summary, and the Monday of the last week that was queued';
+
 CREATE TABLE footfall_dashboard.attempts (
     digest text PRIMARY KEY,
     attempts int NOT NULL,

@@ -26,7 +26,7 @@ def routes():
             path, handlers = re.match(r'\s*"(.*?)",(.*?)\n}', route + "\n}", re.S).groups()
             methods = re.findall(r"\b(get|post|put|patch|delete)\(", handlers)
             found += [(method.upper(), path) for method in methods if path.startswith("/api")]
-    assert len(found) >= 28
+    assert len(found) >= 40
     return found
 
 
@@ -52,6 +52,7 @@ def test_every_route_refuses_a_stranger_and_another_sites_viewer(admin):
     viewer = admin.invite("viewer@example.com", "example.com")
     own = {("GET", "/api/sites"), ("PATCH", "/api/account")}
     readable = {("GET", "/api/sites/{site}"), ("GET", "/api/sites/{site}/reports/{report}")}
+    readable |= {(method, "/api/sites/{site}/weekly") for method in ("GET", "PUT", "DELETE")}
     for route in routes():
         method, path = route
         if path in OPEN_TO_ALL:

@@ -21,11 +21,13 @@ PASSWORD = "a long enough password"
 
 
 @contextmanager
-def dashboard(program: Path, db: Database, folder: Path, *arguments: str) -> Iterator[Front]:
+def dashboard(
+    program: Path, db: Database, folder: Path, *arguments: str, **variables: str
+) -> Iterator[Front]:
     """The server, under a role with the least that it needs."""
     if not db.rows("SELECT FROM pg_roles WHERE rolname = 'dashboard'"):
         db.execute("CREATE ROLE dashboard LOGIN IN ROLE footfall_dashboard")
-    with serve(program, db.url_for("dashboard"), folder, *arguments) as front:
+    with serve(program, db.url_for("dashboard"), folder, *arguments, **variables) as front:
         yield front
 
 
@@ -109,8 +111,8 @@ class Mailbox:
 
 
 @contextmanager
-def mail_server() -> Iterator[Mailbox]:
-    mailbox = Mailbox()
+def mail_server(mailbox: Mailbox | None = None) -> Iterator[Mailbox]:
+    mailbox = mailbox or Mailbox()
     server = Controller(mailbox, "127.0.0.1", mailbox.port, server_hostname="localhost")
     server.start()
     try:

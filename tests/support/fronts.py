@@ -74,12 +74,14 @@ class Front:
 
 
 @contextmanager
-def serve(program: Path, database_url: str, folder: Path, *arguments: str) -> Iterator[Front]:
+def serve(
+    program: Path, database_url: str, folder: Path, *arguments: str, **variables: str
+) -> Iterator[Front]:
     port = free_port()
     log = folder / f"serve-{port}.log"
     command = [str(program), "serve", "--listen", f"127.0.0.1:{port}", *arguments]
     environment = {"DATABASE_URL": database_url, "HOME": str(folder), "RUST_BACKTRACE": "1"}
-    with running(command, log, port, env=environment) as process:
+    with running(command, log, port, env=environment | variables) as process:
         front = Front(port, log, process)
         wait_for(lambda: process.poll() is not None or "listening on" in front.log(), "the server")
         yield front

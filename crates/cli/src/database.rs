@@ -2,7 +2,7 @@
 
 mod conninfo;
 pub mod pool;
-mod tls;
+pub mod tls;
 
 use std::path::Path;
 use std::sync::Arc;

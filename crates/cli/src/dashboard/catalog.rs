@@ -1,7 +1,7 @@
 //! Every report that the dashboard can ask for. A new one is one entry here.
 //!
-//! `$site`, `$zone` and `$today` are the open site's. Any other `$name` is the request's
-//! parameter of that name, bound as text.
+//! `$site`, `$zone` and `$today` are the open site's, and `$guest` says whether a share link asks.
+//! Any other `$name` is the request's parameter of that name, bound as text.
 
 use std::sync::LazyLock;
 
@@ -19,12 +19,15 @@ pub const FOR_DRAWING: [&str; 2] = ["to_come", "trend"];
 
 pub fn find(name: &str) -> Option<&'static Report> {
     static REPORTS: LazyLock<Vec<Report>> = LazyLock::new(|| {
-        [of_a_period(), of_today(), of_visitors()].into_iter().flatten().collect()
+        [of_a_period(), of_today(), of_visitors(), super::insights::reports()]
+            .into_iter()
+            .flatten()
+            .collect()
     });
     REPORTS.iter().find(|report| report.name == name)
 }
 
-fn report(name: &'static str, audience: Audience, sql: impl Into<String>) -> Report {
+pub fn report(name: &'static str, audience: Audience, sql: impl Into<String>) -> Report {
     Report { name, audience, sql: sql.into() }
 }
 

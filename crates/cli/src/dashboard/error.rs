@@ -36,7 +36,12 @@ impl Refusal {
             return Some(Self::new(StatusCode::CONFLICT, "That address already has an account."));
         }
         let users_fault = ["22", "54", "55", "P0"].contains(&&code.code()[..2])
-            || [SqlState::UNDEFINED_OBJECT, SqlState::DUPLICATE_OBJECT].contains(code);
+            || [
+                SqlState::UNDEFINED_OBJECT,
+                SqlState::DUPLICATE_OBJECT,
+                SqlState::DEPENDENT_OBJECTS_STILL_EXIST,
+            ]
+            .contains(code);
         let mut message = format!("{}. {}", error.message(), error.hint().unwrap_or_default());
         if let Some(first) = message.get_mut(..1) {
             first.make_ascii_uppercase();

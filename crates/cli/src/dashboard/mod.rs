@@ -4,11 +4,14 @@ mod access;
 mod assets;
 mod attempts;
 mod catalog;
+mod definitions;
 mod demo;
 mod error;
 mod guard;
+mod insights;
 pub mod links;
 pub mod mail;
+mod outbox;
 mod reports;
 mod secrets;
 mod sessions;
@@ -38,6 +41,8 @@ pub struct Options {
     public_url: Option<String>,
     #[command(flatten)]
     mail: mail::Options,
+    #[command(flatten)]
+    webhooks: outbox::Options,
     /// Keep a demo site with made-up traffic, reaching this many days back
     #[arg(long, value_name = "DAYS", num_args = 0..=1, default_missing_value = "365", value_parser = clap::value_parser!(u16).range(..=3660))]
     demo: Option<u16>,
@@ -64,6 +69,7 @@ fn origin(text: &str) -> Result<String> {
 struct Dashboard {
     store: Store,
     mailer: Option<Mailer>,
+    webhooks: outbox::Options,
     public_url: Option<String>,
     /// The start of links that are printed or mailed. It never comes from a request, whose Host
     /// header a stranger could choose.
@@ -82,6 +88,7 @@ pub fn start(options: &Options, database: Database, address: SocketAddr) -> Resu
     let app = Arc::new(Dashboard {
         store: Store::new(database),
         mailer,
+        webhooks: options.webhooks.clone(),
         public_url: options.public_url.clone(),
         origin: options.origin(address),
     });
@@ -93,17 +100,20 @@ pub fn start(options: &Options, database: Database, address: SocketAddr) -> Resu
         .merge(links::routes())
         .merge(users::routes())
         .merge(sites::routes())
+        .merge(definitions::routes())
+        .merge(outbox::weekly::routes())
         .merge(reports::routes())
         .route_layer(middleware::from_fn(guard::guard))
         .with_state(app))
 }
 
-/// Prints the ways in, as soon as the database answers.
+/// Prints the ways in and starts the background work, as soon as the database answers.
 async fn greet(app: App, demo_days: Option<u16>) {
     let first = until_done("the dashboard cannot start", || links::issue_first(&app.store)).await;
     if let Some(path) = first {
         eprintln!("footfall: make the first account at {}{path}", app.origin);
     }
+    outbox::start(&app);
     if let Some(days) = demo_days {
         demo::run(&app, days).await;
     }

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use axum::Router;
 use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
 use axum::routing::get;
 use tokio_postgres::types::ToSql;
 
-use super::access::OpenSite;
+use super::access::{Audience, OpenSite};
 use super::error::{Answer, Refusal, json_text};
-use super::{App, catalog, spreadsheet};
+use super::{App, catalog, insights, spreadsheet};
 
 /// The most rows of a list in JSON, which is held in memory. CSV streams, and has no limit.
 const LONGEST_LIST: u32 = 1000;
@@ -29,11 +30,29 @@ async fn report(
     let report =
         catalog::find(&name).ok_or_else(|| Refusal::not_found("There is no such report."))?;
     site.audience.require(report.audience)?;
+    let guest = site.audience == Audience::Guest;
+    if guest && asks_for_traits(&query)? {
+        return Err(Refusal::new(StatusCode::FORBIDDEN, "A share link does not show traits."));
+    }
     let words = ["dimension", "from", "to"].into_iter().filter_map(|key| query.get(key));
     let title =
         words.fold(format!("{} {name}", site.name), |title, word| format!("{title} {word}"));
-    let fixed = [("site", &*site.name), ("zone", &site.zone), ("today", &site.today)];
+    let fixed = [
+        ("site", &*site.name),
+        ("zone", &site.zone),
+        ("today", &site.today),
+        ("guest", &guest.to_string()),
+    ];
     answer(&app, &report.sql, query, &fixed, &title).await
+}
+
+/// An application may put anything about a person into traits, such as an email address.
+fn asks_for_traits(query: &HashMap<String, String>) -> Answer<bool> {
+    let filters = query.get("filters").filter(|text| !text.is_empty());
+    let filters = serde_json::from_str(filters.map_or("null", String::as_str))
+        .map_err(|fault| Refusal::invalid(&format!("The filters are not JSON: {fault}.")))?;
+    Ok(insights::filters_by_trait(&filters)
+        || query.get("dimension").is_some_and(|name| insights::is_trait(name)))
 }
 
 /// Runs `sql`, in which `$name` stands for a value of `fixed`, else of `query`, else NULL.

@@ -1,10 +1,10 @@
-//! Sites, and what admins do to them: settings, sensors and share links.
+//! Sites, and what admins do to them: settings and share links.
 
 use std::collections::HashMap;
 
 use axum::Router;
 use axum::extract::{Path, Query, State};
-use axum::routing::{delete, get, post};
+use axum::routing::{delete, get};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -21,19 +21,15 @@ pub fn routes() -> Router<App> {
         .route("/api/share/{share}", get(describe))
         .route("/api/sites/{site}", get(describe).patch(alter).delete(remove))
         .route("/api/sites/{site}/settings", get(settings))
-        .route(
-            "/api/sites/{site}/sensors",
-            post(add_sensor).patch(alter_sensor).delete(remove_sensor),
-        )
         .route("/api/sites/{site}/buckets", delete(reset_buckets))
         .route("/api/sites/{site}/shares", get(shares).post(share))
         .route("/api/sites/{site}/shares/{token}", delete(revoke))
 }
 
 /// A JSON object whose keys the SQL reads as a function's arguments, and which that checks.
-type Arguments = Input<Map<String, Value>>;
+pub type Arguments = Input<Map<String, Value>>;
 
-fn text(Input(arguments): Arguments) -> String {
+pub fn text(Input(arguments): Arguments) -> String {
     Value::Object(arguments).to_string()
 }
 
@@ -118,6 +114,7 @@ async fn alter(State(app): State<App>, ManagedSite(site): ManagedSite, given: Ar
 async fn remove(State(app): State<App>, ManagedSite(site): ManagedSite) -> Answer {
     let sql = "
         WITH shares AS (DELETE FROM footfall_dashboard.shares WHERE site_token = $1::uuid),
+        weekly AS (DELETE FROM footfall_dashboard.subscriptions WHERE site_token = $1::uuid),
         viewers AS (DELETE FROM footfall_dashboard.viewers WHERE site_token = $1::uuid)
         SELECT footfall.remove_site($1)";
     app.store.run(sql, &[&site.token]).await?;
@@ -127,46 +124,6 @@ async fn remove(State(app): State<App>, ManagedSite(site): ManagedSite) -> Answe
 async fn reset_buckets(State(app): State<App>, ManagedSite(site): ManagedSite) -> Answer {
     app.store.run("SELECT footfall.reset_visitors($1)", &[&site.token]).await?;
     done()
-}
-
-async fn on_sensor(app: &App, site: &OpenSite, call: &str, given: Arguments) -> Answer {
-    let sql = format!(
-        "SELECT footfall.{call} FROM json_to_record($2::json)
-         AS given (sensor text, name text, key text, value text, hosts text[])"
-    );
-    app.store.run(&sql, &[&site.token, &text(given)]).await?;
-    done()
-}
-
-async fn add_sensor(
-    State(app): State<App>,
-    ManagedSite(site): ManagedSite,
-    given: Arguments,
-) -> Answer {
-    let call = if given.0.contains_key("hosts") {
-        "add_referrer_sensor($1, name, hosts)"
-    } else {
-        "add_query_sensor($1, name, key, value)"
-    };
-    on_sensor(&app, &site, call, given).await
-}
-
-async fn alter_sensor(
-    State(app): State<App>,
-    ManagedSite(site): ManagedSite,
-    given: Arguments,
-) -> Answer {
-    let call =
-        "alter_sensor($1, sensor, new_name => name, key => key, value => value, hosts => hosts)";
-    on_sensor(&app, &site, call, given).await
-}
-
-async fn remove_sensor(
-    State(app): State<App>,
-    ManagedSite(site): ManagedSite,
-    given: Arguments,
-) -> Answer {
-    on_sensor(&app, &site, "remove_sensor($1, sensor)", given).await
 }
 
 async fn shares(State(app): State<App>, ManagedSite(site): ManagedSite) -> Answer {

@@ -60,11 +60,15 @@ impl Mode {
     }
 }
 
+#[expect(deprecated, reason = "the provider with post-quantum key exchange builds far slower")]
+pub fn provider() -> Arc<crypto::CryptoProvider> {
+    Arc::new(crypto::ring::default_provider())
+}
+
 pub fn connector(mode: Mode, ssl: &Ssl) -> Result<MakeRustlsConnect> {
     let unused = Ssl::default();
     let ssl = if mode == Mode::Disable { &unused } else { ssl };
-    #[expect(deprecated, reason = "the provider with post-quantum key exchange builds far slower")]
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = provider();
     let verifier = Verifier {
         roots: roots(mode, ssl)?,
         checks_name: mode == Mode::VerifyFull,
