@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::secrets::new_token;
 use super::store::Store;
 use super::{App, until_done};
+use scenery::{EXPERIMENT, FUNNEL, GOALS, HOST};
 
 const DAY: i64 = 24 * 60 * 60;
 
@@ -46,9 +47,16 @@ async fn create(store: &Store, days: u16) -> Result<bool> {
         share AS (INSERT INTO footfall_dashboard.shares SELECT $3, site_token, 'The demo' FROM demo)
         SELECT footfall.add_query_sensor(site_token::text, 'Newsletter', 'utm_medium', 'email'),
             footfall.add_referrer_sensor(site_token::text, 'Social media',
-                '{reddit.com, news.ycombinator.com, linkedin.com, bsky.app, youtube.com}')
+                '{reddit.com, news.ycombinator.com, linkedin.com, bsky.app, youtube.com}'),
+            (SELECT count(footfall.add_goal(site_token::text, key, value))
+             FROM jsonb_each($4::jsonb)),
+            footfall.add_funnel(site_token::text, 'From pricing to purchase', $5::jsonb),
+            footfall.add_experiment(site_token::text, $6, '{monthly first, yearly first}', 'Signed up'),
+            footfall.add_alert(site_token::text, 'A rush from one source', dimension => 'source'),
+            footfall.add_alert(site_token::text, 'The site is down', 'silence')
         FROM demo";
-    Ok(store.run(sql, &[&scenery::HOST, &days.to_string(), &new_token()]).await?.is_some())
+    let (days, token) = (days.to_string(), new_token());
+    Ok(store.run(sql, &[&HOST, &days, &token, &GOALS, &FUNNEL, &EXPERIMENT]).await?.is_some())
 }
 
 /// Its share link, which needs no account. Once that is revoked, the way in is to sign in.
@@ -79,10 +87,17 @@ async fn advance(store: &Store) -> Result<Option<bool>> {
         SELECT footfall.record_all(site, url, referrer, ip, user_agent, visitor, to_timestamp(at),
                 event, props, country, language, region, city, screen),
             count(footfall.record_visitor(site, ip, to_timestamp(at)))
-                FILTER (WHERE to_timestamp(at) > now() - interval '2 days')
+                FILTER (WHERE to_timestamp(at) > now() - interval '2 days'),
+            count(footfall.identify(site, visitor, traits, to_timestamp(at)))
+                FILTER (WHERE traits IS NOT NULL),
+            count(footfall.record_exposure(site, $4, visitor, variant, to_timestamp(at)))
+                FILTER (WHERE variant IS NOT NULL AND to_timestamp(at) > now() - interval '60 days'),
+            count(footfall.record_measures(site, url, measures, ip, user_agent, visitor, to_timestamp(at)))
+                FILTER (WHERE measures IS NOT NULL AND to_timestamp(at) > now() - interval '60 days')
         FROM step, json_to_recordset($3::json) AS hit (url text, referrer text, ip text,
             user_agent text, visitor text, at bigint, event text, props jsonb, country text,
-            language text, region text, city text, screen text)";
-    store.run(sql, &[&from.to_string(), &to.to_string(), &hits]).await?;
+            language text, region text, city text, screen text,
+            traits jsonb, variant text, measures jsonb)";
+    store.run(sql, &[&from.to_string(), &to.to_string(), &hits, &EXPERIMENT]).await?;
     Ok(Some(to >= now))
 }

@@ -2,6 +2,18 @@
 
 pub const HOST: &str = "demo.example";
 
+pub const GOALS: &str = r#"{
+    "Signed up": {"event": "Signup"}, "Bought a plan": {"event": "Purchase"},
+    "Downloaded": {"event": "Download"}, "Read the docs": {"path": {"starts_with": "/docs"}}}"#;
+pub const FUNNEL: &str =
+    r#"[{"path": "/pricing"}, {"path": "/signup"}, {"event": "Signup"}, {"event": "Purchase"}]"#;
+pub const EXPERIMENT: &str = "Order of plans";
+
+/// An amount and its currency.
+pub const PRICES: Weighted<(&str, &str)> =
+    &[(4, ("7.50", "EUR")), (3, ("72.00", "EUR")), (3, ("7.99", "USD")), (2, ("79.00", "USD"))];
+pub const MEMBERSHIPS: Weighted<&str> = &[(6, "free"), (3, "personal"), (1, "team")];
+
 /// Choices, each after its weight.
 pub type Weighted<T> = &'static [(u32, T)];
 type Pages = Weighted<&'static str>;

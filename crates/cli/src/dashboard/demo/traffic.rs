@@ -30,6 +30,9 @@ pub struct Hit {
     city: &'static str,
     language: &'static str,
     screen: &'static str,
+    traits: Option<Value>,
+    variant: Option<&'static str>,
+    measures: Option<Value>,
 }
 
 /// The hits at or after `from` and before `to`, in seconds since 1970.
@@ -110,16 +113,34 @@ fn visit(
         city,
         language,
         screen,
+        traits: None,
+        variant: None,
+        measures: None,
+    };
+    let mut membership = member.map(|_| json!({ "plan": pick(scenery::MEMBERSHIPS, traits) }));
+    let (variant, appeal) = match member.map(|_| traits.random()) {
+        Some(true) => (Some("yearly first"), 1.35),
+        Some(false) => (Some("monthly first"), 1.0),
+        None => (None, 1.0),
     };
     let mut stays = 0.52;
     while hit.at < start + LONGEST_VISIT - 120 {
-        hits.push(hit.clone());
+        hits.push(Hit {
+            traits: membership.take(),
+            variant: variant.filter(|_| path == "/pricing"),
+            measures: random.random_bool(0.1).then(|| measures(path, user_agent, random)),
+            ..hit.clone()
+        });
         hit.referrer = "";
         for &(on, chance, event, key, values) in scenery::EVENTS {
-            if path.starts_with(on) && random.random_bool(chance) {
+            if path.starts_with(on) && random.random_bool(chance * appeal) {
                 hit.at += random.random_range(5..30);
-                let props = Some(json!({ key: pick(values, random) }));
-                hits.push(Hit { event: Some(event), props, ..hit.clone() });
+                let mut props = json!({ key: pick(values, random) });
+                if event == "Purchase" {
+                    let (amount, currency) = pick(scenery::PRICES, random);
+                    (props["revenue"], props["currency"]) = (amount.into(), currency.into());
+                }
+                hits.push(Hit { event: Some(event), props: Some(props), ..hit.clone() });
             }
         }
         if !random.random_bool(stays) {
@@ -130,6 +151,18 @@ fn visit(
         hit.at += random.random_range(8..130);
         hit.url = format!("https://{}{path}", scenery::HOST);
     }
+}
+
+/// Phones are slower, and posts are heavier and read for longer.
+fn measures(path: &str, user_agent: &str, random: &mut SmallRng) -> Value {
+    let weight = if path.starts_with("/blog/") { 1.7 } else { 1.0 };
+    let delay = weight * if user_agent.contains("Mobile") { 1.5 } else { 1.0 };
+    let mut about = |usual: f64| (usual * random.random_range(-0.8..0.8_f64).exp()).round();
+    json!({
+        "engaged_seconds": about(30.0 * weight), "scroll_depth": about(55.0).min(100.0),
+        "lcp": about(1050.0 * delay), "inp": about(70.0 * delay), "cls": about(30.0 * weight) / 1000.0,
+        "fcp": about(600.0 * delay), "ttfb": about(180.0),
+    })
 }
 
 #[test]
