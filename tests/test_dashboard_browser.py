@@ -2,7 +2,6 @@
 
 import csv
 import re
-from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -11,9 +10,7 @@ from playwright.sync_api import expect
 
 from support.dashboard import ADMIN, PASSWORD, dashboard, first_admin, printed_link
 from support.fronts import FIREFOX
-
-expect.set_options(timeout=20_000)
-MARKUP = "<img src=x onerror=alert(1)>"
+from support.pages import MARKUP, column, fill, press, stat, watched_pages
 
 
 @pytest.fixture
@@ -24,24 +21,8 @@ def front(program, db, scratch):
 
 @pytest.fixture
 def new_page(browser, front):
-    """Opens pages, and fails the test if one throws, breaks its policy or loads from elsewhere."""
-    faults = []
-
-    def note(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
-            faults.append(message.text)
-
-    def open_page(**options):
-        page = stack.enter_context(browser.new_context(base_url=front.url, **options)).new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("console", note)
-        page.on("request", lambda sent: sent.url.startswith(front.url) or faults.append(sent.url))
-        return page
-
-    with ExitStack() as stack:
+    with watched_pages(browser, front) as open_page:
         yield open_page
-    assert not faults
 
 
 @pytest.fixture
@@ -77,27 +58,7 @@ def page(new_page, front, db):
         FROM generate_series(1, 4000) n""",
         [MARKUP, FIREFOX],
     )
-    page = new_page(timezone_id="Pacific/Auckland")
-    name, value = first_admin(front).cookie.split("=")
-    page.context.add_cookies([{"name": name, "value": value, "url": front.url}])
-    return page
-
-
-def press(scope, name, role="button"):
-    scope.get_by_role(role, name=name, exact=True).click()
-
-
-def fill(scope, fields):
-    for label, text in fields.items():
-        scope.get_by_label(label, exact=True).fill(text)
-
-
-def stat(page, label):
-    return page.locator(".stat", has=page.get_by_text(label, exact=True)).locator("strong")
-
-
-def column(scope, table, number):
-    return scope.get_by_role("table", name=table, exact=True).locator(f"td:nth-child({number})")
+    return new_page(first_admin(front), timezone_id="Pacific/Auckland")
 
 
 def test_a_new_users_path(front, new_page, browser, website, db):
@@ -283,7 +244,7 @@ def test_an_invited_viewer_reads_every_screen_on_a_phone(page, new_page, db):
     phone.get_by_role("link", name="example.com").click()
 
     tabs = phone.get_by_role("navigation", name="Site").get_by_role("link")
-    expect(tabs.last).to_have_text("Buckets")
+    expect(tabs.last).to_have_text("Alerts")
     for tab in tabs.all():
         tab.click()
         expect(tab).to_have_attribute("aria-current", "page")
@@ -291,6 +252,7 @@ def test_an_invited_viewer_reads_every_screen_on_a_phone(page, new_page, db):
         expect(phone.locator("[aria-busy=true]")).to_have_count(0)
         expect(phone.get_by_role("alert")).to_have_count(0)
         assert phone.evaluate("document.documentElement.scrollWidth") <= 360
+    press(phone, "Buckets", "link")
     expect(column(phone, "Buckets", 1)).to_have_text(["63"])
     expect(stat(phone, "Counted visitors")).to_have_text("1")
 

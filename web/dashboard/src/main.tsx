@@ -6,6 +6,7 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/reports.css";
+import "./styles/insight.css";
 
 applyTheme();
 render(<App />, document.body);

@@ -1,11 +1,18 @@
 // Every screen. A new one is a file in screens/ and an entry here.
 import type { ComponentType } from "preact";
 import { AccountScreen } from "./screens/account";
+import { Alerts } from "./screens/alerts";
 import { Buckets } from "./screens/buckets";
+import { Engagement } from "./screens/engagement";
+import { Experiments } from "./screens/experiments";
 import { Forgot } from "./screens/forgot";
+import { Funnels } from "./screens/funnels";
+import { Goals } from "./screens/goals";
+import { Journeys } from "./screens/journeys";
 import { Live } from "./screens/live";
 import { NewSite } from "./screens/new-site";
 import { Reports } from "./screens/reports";
+import { Retention } from "./screens/retention";
 import { Sensors } from "./screens/sensors";
 import { Settings } from "./screens/settings";
 import { Sites } from "./screens/sites";
@@ -32,12 +39,25 @@ export const PAGES: (Route & { inMenu?: true })[] = [
   { path: "welcome", title: "Welcome", audience: "guest", screen: Welcome },
 ];
 
-/** At /sites/SITE/PATH and /share/TOKEN/PATH. */
-export const SITE_TABS: Route[] = [
-  { path: "", title: "Reports", audience: "guest", screen: Reports },
+/** At /sites/SITE/PATH and /share/TOKEN/PATH. The scoped ones share their period and filters. */
+export const SITE_TABS: (Route & { scoped?: true })[] = [
+  { path: "", title: "Reports", audience: "guest", screen: Reports, scoped: true },
   { path: "live", title: "Live", audience: "guest", screen: Live },
+  { path: "goals", title: "Goals", audience: "guest", screen: Goals, scoped: true },
+  { path: "funnels", title: "Funnels", audience: "guest", screen: Funnels, scoped: true },
+  { path: "journeys", title: "Journeys", audience: "guest", screen: Journeys, scoped: true },
+  { path: "retention", title: "Retention", audience: "guest", screen: Retention, scoped: true },
+  {
+    path: "experiments",
+    title: "Experiments",
+    audience: "guest",
+    screen: Experiments,
+    scoped: true,
+  },
+  { path: "engagement", title: "Engagement", audience: "guest", screen: Engagement, scoped: true },
   { path: "sensors", title: "Sensors", audience: "guest", screen: Sensors },
   { path: "visits", title: "Visits", audience: "viewer", screen: Visits },
   { path: "buckets", title: "Buckets", audience: "viewer", screen: Buckets },
+  { path: "alerts", title: "Alerts", audience: "viewer", screen: Alerts },
   { path: "settings", title: "Settings", audience: "admin", screen: Settings },
 ];

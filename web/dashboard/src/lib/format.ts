@@ -18,6 +18,19 @@ export const percent = orNone(
   (value) => `${(value * 100).toFixed(value > 0 && value < 0.0995 ? 1 : 0)}%`,
 );
 
+/** For rates, whose small differences matter. */
+export const rate = orNone((value) => `${(value * 100).toFixed(1)}%`);
+
+/** A sum given as text keeps all its digits. A visitor can send any text as the currency. */
+export function money(sum: number | string, currency: string | null): string {
+  const known = !!currency && /^[A-Z]{3}$/.test(currency);
+  const style = known ? ({ style: "currency", currency } as const) : {};
+  const text = new Intl.NumberFormat("en", { ...style, maximumFractionDigits: 8 }).format(
+    sum as number,
+  );
+  return known || !currency ? text : `${text} ${currency}`;
+}
+
 export const duration = orNone((value) => {
   const seconds = Math.round(value);
   const minutes = Math.floor(seconds / 60);

@@ -47,9 +47,11 @@ export const DIMENSIONS: Record<string, Dimension> = {
 };
 
 export const PROP_PREFIX = "props.";
+export const TRAIT_PREFIX = "traits.";
 
 export function dimensionOf(name: string): Dimension {
   if (Object.hasOwn(DIMENSIONS, name)) return DIMENSIONS[name] as Dimension;
+  if (name.startsWith(TRAIT_PREFIX)) return { title: `Trait: ${name.slice(TRAIT_PREFIX.length)}` };
   return { title: name.replace(PROP_PREFIX, ""), counts: "events" };
 }
 

@@ -4,9 +4,10 @@ import type { BreakdownRow } from "../lib/types";
 import { useReport } from "../site/context";
 import { Dialog } from "../ui/dialog";
 import { Field, Form, Select } from "../ui/form";
-import { DIMENSIONS, PROP_PREFIX, valueLabel } from "./dimensions";
+import { DIMENSIONS, dimensionOf, PROP_PREFIX, TRAIT_PREFIX, valueLabel } from "./dimensions";
 import { filtersJson, hrefAdding, type Operator, OPERATORS } from "./filters";
 import { useScope } from "./scope";
+import { useTraits } from "./traits";
 
 export function FilterDialog({ onClose }: { onClose: () => void }) {
   const { params, filters } = useScope();
@@ -20,9 +21,11 @@ export function FilterDialog({ onClose }: { onClose: () => void }) {
   const props = valuesOf(
     useReport<BreakdownRow>("breakdown", { ...params, dimension: "prop", top: 100 }).data,
   );
+  const traits = useTraits().map((key) => TRAIT_PREFIX + key);
   const titles: Record<string, string> = Object.fromEntries([
     ...Object.entries(DIMENSIONS).map(([name, { title }]) => [name, title]),
     ...props.map((key) => [PROP_PREFIX + key, `Prop: ${key}`]),
+    ...traits.map((name) => [name, dimensionOf(name).title]),
   ]);
   const exact = operator === "is" || operator === "not";
 

@@ -12,7 +12,7 @@ import { type Filter, hrefWithout, OPERATORS } from "./filters";
 import { COMPARISONS, daysParams, PRESETS, shifted } from "./period";
 import { useScope } from "./scope";
 
-export function Toolbar() {
+export function Toolbar({ compares = true }) {
   const { filters } = useScope();
   const [adding, setAdding] = useState(false);
   return (
@@ -30,7 +30,7 @@ export function Toolbar() {
           </Link>
         )}
       </div>
-      <PeriodPicker />
+      <PeriodPicker compares={compares} />
       {adding && <FilterDialog onClose={() => setAdding(false)} />}
     </div>
   );
@@ -51,7 +51,7 @@ function Chip({ filter: { dimension, operator, values } }: { filter: Filter }) {
   );
 }
 
-function PeriodPicker() {
+function PeriodPicker({ compares }: { compares: boolean }) {
   const { today } = useSite();
   const { period } = useScope();
   const [choosing, setChoosing] = useState(false);
@@ -90,12 +90,14 @@ function PeriodPicker() {
           <Icon name="right" />
         </button>
       </div>
-      <Select
-        label="Comparison"
-        value={period.compare ?? "none"}
-        labels={COMPARISONS}
-        onChange={(compare) => navigate(hrefWith({ compare }))}
-      />
+      {compares && (
+        <Select
+          label="Comparison"
+          value={period.compare ?? "none"}
+          labels={COMPARISONS}
+          onChange={(compare) => navigate(hrefWith({ compare }))}
+        />
+      )}
       {choosing && (
         <Dialog title="Choose days" onClose={() => setChoosing(false)}>
           <Form action="Show" onSubmit={apply}>

@@ -4,6 +4,7 @@ import { useApi } from "../lib/api";
 import { plural } from "../lib/format";
 import { Link, useTitle } from "../lib/location";
 import type { Site } from "../lib/types";
+import { scopeQuery } from "../reports/scope";
 import { SITE_TABS } from "../routes";
 import { Await, NotFound } from "../ui/states";
 import { admits, type Audience, SiteContext, useReport, useSite } from "./context";
@@ -40,6 +41,12 @@ function Tabs({ tab }: { tab: string }) {
   const routes = SITE_TABS.filter((route) => admits(route.audience, audience));
   const route = routes.find(({ path }) => path === tab);
   useTitle(`${route?.title ?? "Not found"} · ${site}`);
+  // On a phone, most tabs are out of sight.
+  useEffect(() => {
+    document
+      .querySelector(".tabs [aria-current]")
+      ?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [tab]);
   return (
     <>
       <div class="site-head">
@@ -48,8 +55,12 @@ function Tabs({ tab }: { tab: string }) {
         <ActiveVisitors />
       </div>
       <nav class="tabs" aria-label="Site">
-        {routes.map(({ path, title }) => (
-          <Link key={path} href={path ? `${home}/${path}` : home} current={path === tab}>
+        {routes.map(({ path, title, scoped }) => (
+          <Link
+            key={path}
+            href={(path ? `${home}/${path}` : home) + (scoped ? scopeQuery() : "")}
+            current={path === tab}
+          >
             {title}
           </Link>
         ))}
