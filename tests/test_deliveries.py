@@ -200,3 +200,18 @@ def test_the_weekly_summary_goes_once_to_those_who_asked_and_may_read(program, d
     assert (mailbox.messages, mail.get_content_type()) == ([], "text/plain")
     lines = [line.strip() for line in mail.get_content().splitlines()]
     assert {"Visitors: 7 (+40% on the week before)", "7  /a", f"7  {MARKUP}"} < set(lines)
+
+
+def test_a_week_whose_detail_has_expired_is_summed_up_by_its_totals(program, db, scratch):
+    db.execute("""
+        SELECT footfall.add_site('example.com', keep_detail => '3 days');
+        SELECT footfall.record_hit('example.com', '/a', ip => '203.0.113.7',
+            at => now() - n * interval '1 day') FROM generate_series(0, 22) n""")
+    db.execute("SET footfall.forget_after = 0; SELECT footfall.maintain()")
+    assert db.value("SELECT count(*) FROM footfall.site_daily") == 23
+    assert db.value("SELECT count(*) FROM footfall.hits") < 7
+    with mail_server() as mailbox, dashboard(program, db, scratch, *mailbox.arguments) as front:
+        first_admin(front).do("PUT", f"{SITE}/weekly")
+        text = mailbox.next().get_content()
+    assert "Page views: 7 (+0% on the week before)" in text
+    assert "by visitors" not in text
