@@ -28,7 +28,9 @@ BEGIN
     IF NOT EXISTS (SELECT FROM footfall_store.sites) THEN
         RETURN false;
     END IF;
-    -- Writing the row is the lock. In REPEATABLE READ it also fails if a fold has committed since the snapshot.
+    -- Waiting on the row instead would read it, and under SERIALIZABLE that can fail a recording call.
+    LOCK footfall_store.upkeep IN SHARE ROW EXCLUSIVE MODE;
+    -- In REPEATABLE READ this fails if a fold has committed since the snapshot.
     UPDATE footfall_store.upkeep SET ran_at = clock_timestamp();
     is_whole := FOUND;
     IF is_whole THEN

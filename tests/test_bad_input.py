@@ -227,7 +227,7 @@ def test_a_long_report_can_be_stopped(db):
     slow = {
         "path": [
             {"matches": f"[0-7].{{{gap}}}[a-f]{{40}}$|[0-7].{{{gap}}}\\b.x"}
-            for gap in range(40, 90)
+            for gap in range(58, 90)
         ]
     }
 

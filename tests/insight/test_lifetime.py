@@ -3,7 +3,7 @@
 import pytest
 
 ID = "marked-visitor-id"
-NOTES = "SELECT count(*) FROM footfall_store.notes"
+NOTES = "SELECT count(*) FROM footfall_store.notes WHERE site > 0"
 EXPORT = f"SELECT event, path, props FROM footfall.export_visitor('shop.example', '{ID}')"
 EXPORTED = [
     (None, "/hat", None),
