@@ -28,11 +28,10 @@ BEGIN
     IF NOT EXISTS (SELECT FROM footfall_store.sites) THEN
         RETURN false;
     END IF;
-    -- Waiting on the row instead would read it, and under SERIALIZABLE that can fail a recording call.
-    LOCK footfall_store.upkeep IN SHARE ROW EXCLUSIVE MODE;
-    -- In REPEATABLE READ this fails if a fold has committed since the snapshot.
-    UPDATE footfall_store.upkeep SET ran_at = clock_timestamp();
-    is_whole := FOUND;
+    -- Writing the row is the lock. In REPEATABLE READ it also fails if a fold has committed since the snapshot.
+    INSERT INTO footfall_store.upkeep DEFAULT VALUES
+    ON CONFLICT (only_row) DO UPDATE SET ran_at = clock_timestamp()
+    RETURNING ran_at IS NOT NULL INTO is_whole;
     IF is_whole THEN
         EXECUTE (SELECT 'SELECT ' || string_agg(format('EXISTS (SELECT FROM footfall_store.%I WHERE site = 0)', shelf), ' AND ')
                  FROM unnest(footfall_store.shelves()) AS shelf)

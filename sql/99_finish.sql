@@ -18,6 +18,21 @@ BEGIN
 END
 $$;
 
+-- pg_restore --jobs loads an extension's tables in any order, with their foreign keys already in place.
+-- So those only cascade and restrict deletes: the functions that insert look up what they refer to.
+DO $$
+DECLARE
+    on_insert record;
+BEGIN
+    FOR on_insert IN
+        SELECT t.tgrelid::regclass AS relation, t.tgname FROM pg_trigger t, pg_extension e
+        WHERE e.extname = 'footfall' AND t.tgrelid = ANY (e.extconfig) AND t.tgfoid = '"RI_FKey_check_ins"'::regproc
+    LOOP
+        EXECUTE format('ALTER TABLE %s DISABLE TRIGGER %I', on_insert.relation, on_insert.tgname);
+    END LOOP;
+END
+$$;
+
 -- Postgres marks every aggregate immutable, and would skip one that records if its result is not used.
 UPDATE pg_proc p SET provolatile = 'v'
 FROM pg_aggregate a JOIN pg_proc step ON step.oid = a.aggtransfn

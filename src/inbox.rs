@@ -7,7 +7,7 @@ use footfall_core::{Result, inbox::Batch, site::SiteId};
 use crate::{
     pg::{
         self, datum,
-        table::{Key, RowId, Snapshot, Table},
+        table::{RowId, Snapshot, Table},
     },
     sites,
 };
@@ -77,7 +77,8 @@ impl Pending {
             let entry =
                 Entry { site: SiteId(row.integer(SITE)), stamp: row.bigint(STAMP), row: row.id() };
             let is_done = after.is_some_and(|after| entry.order() <= after.order());
-            if is_done || bound.is_some_and(|bound| entry.order() > bound.order()) {
+            let is_other = self.only.is_some_and(|site| site != entry.site);
+            if is_other || is_done || bound.is_some_and(|bound| entry.order() > bound.order()) {
                 return;
             }
             entries.push(entry);
@@ -87,12 +88,7 @@ impl Pending {
             }
         };
         let table = Table::reading(INBOX);
-        match self.only {
-            Some(site) => {
-                table.scan(None, self.snapshot, || [Key::integer(SITE as i16, site.0)], &mut take)
-            }
-            None => table.scan(None, self.snapshot, || [], &mut take),
-        }
+        table.scan_untracked(self.snapshot, &mut take);
         entries.sort_unstable_by_key(Entry::order);
         (self.next, self.after) = (entries.into(), bound);
     }
@@ -127,7 +123,7 @@ impl Pending {
             pgrx::check_for_interrupts!();
             let Some(Entry { row: id, .. }) = self.next.pop_front() else { break };
             pg::in_scratch_memory(|| {
-                table.fetch(id, self.snapshot, |row| {
+                table.fetch(id, |row| {
                     calls += row.integer(CALLS) as u64;
                     row.bytes(BATCH).clone_into(&mut batch);
                 });

@@ -239,6 +239,33 @@ impl Table {
         });
     }
 
+    /// A scan that SERIALIZABLE does not track, so that it can make no writer of the table fail.
+    pub fn scan_untracked(&self, snapshot: Snapshot, mut take: impl FnMut(&Row)) {
+        // SAFETY: only MVCC snapshots are tracked, so each row is tested here, under its page's lock.
+        unsafe {
+            if pg_sys::XactIsoLevel != pg_sys::XACT_SERIALIZABLE as i32 {
+                return self.scan(None, snapshot, || [], take);
+            }
+            self.scan(
+                None,
+                Snapshot(&raw mut pg_sys::SnapshotAnyData),
+                || [],
+                |row| {
+                    let page = pg_sys::ReadBuffer(
+                        self.0,
+                        pgrx::itemptr::item_pointer_get_both(row.id()).0,
+                    );
+                    pg_sys::LockBuffer(page, pg_sys::BUFFER_LOCK_SHARE as i32);
+                    let is_seen = pg_sys::HeapTupleSatisfiesVisibility(row.tuple, snapshot.0, page);
+                    pg_sys::UnlockReleaseBuffer(page);
+                    if is_seen {
+                        take(row);
+                    }
+                },
+            );
+        }
+    }
+
     pub fn any(&self, snapshot: Snapshot, test: impl FnMut(&Row) -> bool) -> bool {
         self.scan_until(None, snapshot, || [], test)
     }
@@ -270,14 +297,19 @@ impl Table {
         })
     }
 
-    /// Reads a row that a scan under the same snapshot gave.
-    pub fn fetch<T>(&self, id: RowId, snapshot: Snapshot, take: impl FnOnce(&Row) -> T) -> T {
+    /// Reads a row that a scan gave, under a snapshot that is still held.
+    pub fn fetch<T>(&self, id: RowId, take: impl FnOnce(&Row) -> T) -> T {
         let (mut tuple, mut buffer) =
             (pg_sys::HeapTupleData { t_self: id, ..Default::default() }, 0);
         // SAFETY: the buffer stays pinned for as long as the row is used.
         unsafe {
-            let is_seen =
-                pg_sys::heap_fetch(self.0, snapshot.0, &raw mut tuple, &raw mut buffer, false);
+            let is_seen = pg_sys::heap_fetch(
+                self.0,
+                &raw mut pg_sys::SnapshotAnyData,
+                &raw mut tuple,
+                &raw mut buffer,
+                false,
+            );
             assert!(is_seen, "a row has left its snapshot");
             let result = take(&Row::new(self, &raw mut tuple));
             pg_sys::ReleaseBuffer(buffer);
