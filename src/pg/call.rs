@@ -92,12 +92,20 @@ impl Call {
             let columns = Columns::new(result.setDesc, |_| true);
             let count = (*result.setDesc).natts as usize;
             let (mut values, mut nulls) = (vec![Datum::null(); count], vec![true; count]);
-            for row in rows {
+            let mut rows = rows.peekable();
+            while rows.peek().is_some() {
                 pgrx::check_for_interrupts!();
                 super::in_scratch_memory(|| {
-                    columns.fill(&row.or_raise(), &mut values, &mut nulls);
-                    let (values, nulls) = (values.as_mut_ptr(), nulls.as_mut_ptr());
-                    pg_sys::tuplestore_putvalues(result.setResult, result.setDesc, values, nulls);
+                    for row in rows.by_ref().take(128) {
+                        columns.fill(&row.or_raise(), &mut values, &mut nulls);
+                        let (values, nulls) = (values.as_mut_ptr(), nulls.as_mut_ptr());
+                        pg_sys::tuplestore_putvalues(
+                            result.setResult,
+                            result.setDesc,
+                            values,
+                            nulls,
+                        );
+                    }
                 });
             }
         }

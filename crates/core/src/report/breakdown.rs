@@ -74,14 +74,19 @@ pub fn breakdown(
         let worst = rank(groups.select_nth_unstable_by_key(last, rank).1);
         groups.retain(|group| rank(group) <= worst);
     }
-    archive.store.check_interrupts();
-    let named = groups.into_iter().map(|group| Ok((by_dimension.value(group.code)?, group)));
-    let mut rows = named.collect::<Result<Vec<_>>>()?;
-    rows.sort_unstable_by(|(one, group), (other, other_group)| {
-        (rank(group), one.is_none(), one).cmp(&(rank(other_group), other.is_none(), other))
-    });
-    archive.store.check_interrupts();
-    rows.truncate(end);
+    // Very many may tie, so only the best so far keep their values.
+    let mut rows = Vec::new();
+    for some in groups.chunks(end.max(4096)) {
+        archive.store.check_interrupts();
+        for group in some {
+            rows.push((by_dimension.value(group.code)?, *group));
+        }
+        rows.sort_by(|(one, group), (other, other_group)| {
+            (rank(group), one.is_none(), one).cmp(&(rank(other_group), other.is_none(), other))
+        });
+        rows.truncate(end);
+    }
+    drop(groups);
     rows.drain(..skip.min(rows.len()));
     rows.shrink_to_fit();
 
