@@ -82,7 +82,7 @@ impl Store for Shelves {
                 key,
                 id,
                 row.bytes(HEAD).to_vec(),
-                Box::new(row.lazy_bytes(BODY)),
+                Rc::new(row.lazy_bytes(BODY)),
             ));
         });
         let mut parts = parts.into_iter().collect::<Result<Vec<_>>>()?;

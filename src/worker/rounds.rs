@@ -2,7 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use footfall_core::{site::SiteId, store::Shelf};
+use footfall_core::{
+    pace::{BUSY_PAUSE, Pace},
+    site::SiteId,
+    store::Shelf,
+};
 use pgrx::{bgworkers::BackgroundWorker, prelude::*};
 
 use super::{TRUSTED_FOR, lock, transaction::attempt, vacuum::Vacuum};
@@ -13,11 +17,6 @@ use crate::{
     upkeep::Upkeep,
 };
 
-/// Readers fold what arrived since the last round, so rounds are frequent while hits pour in.
-const BUSY_PAUSE: Duration = Duration::from_millis(100);
-const CALM_PAUSE: Duration = Duration::from_millis(400);
-const BUSY_CALLS: u64 = 200;
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const IDLE_AFTER: Duration = Duration::from_secs(1);
 const AFTER_ERROR: Duration = Duration::from_secs(3);
 
@@ -40,6 +39,7 @@ struct Worker {
     /// Tidying sets the pace for alerts too.
     has_tidied: bool,
     vacuum: Vacuum,
+    pace: Pace,
 }
 
 pub fn run() {
@@ -99,8 +99,7 @@ impl Worker {
             if std::mem::take(&mut self.has_tidied) {
                 attempt(check_alerts);
             }
-            // Resting a multiple of a round's time bounds the worker's share of a core.
-            let rest = (started.elapsed() * 3).min(LONGEST_PAUSE);
+            let took = started.elapsed();
             let calls = if let Round::Folded(calls) = round { calls } else { 0 };
             self.vacuum.after_round(calls, round == Round::Idle && is_leaving);
             match round {
@@ -108,13 +107,7 @@ impl Worker {
                 Round::Idle => {}
                 _ => busy_at = Instant::now(),
             }
-            let rest = match calls {
-                0..BUSY_CALLS => rest.max(CALM_PAUSE),
-                // Far behind, as during an import.
-                100_000.. => BUSY_PAUSE,
-                _ => rest.max(BUSY_PAUSE),
-            };
-            if !pause(rest) {
+            if !pause(self.pace.rest_after(took, calls)) {
                 return false;
             }
         }

@@ -23,6 +23,7 @@ pub mod integrity;
 mod keys;
 pub mod metrics;
 pub mod notes;
+pub mod pace;
 pub mod pearson;
 pub mod record;
 pub mod report;

@@ -20,7 +20,7 @@ pub fn tidy(archive: &Archive, forget_after: i64) -> Result<()> {
     for parts in open.chunk_by(|one, other| one.key() == other.key()) {
         archive.store.check_interrupts();
         let blocks = parts.iter().map(|part| Block::open(Shelf::OpenDays, part.clone()));
-        let open = DayBlocks::new(Day(parts[0].key() as i32), blocks.collect::<Result<_>>()?);
+        let open = DayBlocks::new(Day(parts[0].key() as i32), blocks.collect::<Result<_>>()?)?;
         let forgets =
             open.blocks.iter().all(|block| block.head.touched + forget_after <= archive.now);
         if forgets || is_unsettled(&open) {

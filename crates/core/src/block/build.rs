@@ -1,10 +1,12 @@
 //! Packs a sheet into a block.
 
-use super::{Content, Head, Section, Sheet, Who, counts, rule::VISIT_TIMEOUT, section::table};
+use super::{
+    Content, Head, Section, Sheet, Who, counts, replaced, rule::VISIT_TIMEOUT, section::table,
+};
 use crate::{
     Result,
     field::Facet,
-    store::{Column, ColumnWriter, Hashes, Part, encode},
+    store::{Column, ColumnWriter, Hashes, Part, Sieve, encode},
 };
 
 impl Sheet {
@@ -23,13 +25,7 @@ impl Sheet {
         counts::write(self.page_counts, pages, &self.sensor_counts, &mut sections);
         head.counters = self.counters;
 
-        let mut replaced = ColumnWriter::default();
-        for (id, (sum, mut visitors)) in self.replaces {
-            head.replaces.push((id, sum));
-            visitors.sort_unstable();
-            visitors.into_iter().for_each(|visitor| replaced.push(visitor));
-        }
-        sections[Section::Replaced.index()] = replaced.finish();
+        replaced::write(self.replaces, &mut sections);
         if let Some(totals) = &self.totals {
             totals.write(&mut head, &mut sections);
         }
@@ -113,6 +109,11 @@ impl Sheet {
             Who::Daily(hash) => Some(*hash),
             _ => None,
         });
+        // While hits come, every fold and reader looks for its visitors in each of the day's blocks.
+        if !head.is_quiet(self.day.since_origin(self.touched)) && hashes.clone().nth(1000).is_some()
+        {
+            sections[Section::Sieve.index()] = Sieve::encode(hashes.clone());
+        }
         sections[Section::Hashes.index()] = Hashes::encode(hashes);
         let columns = [
             (Section::Identity, identities),

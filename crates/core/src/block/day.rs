@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{BROKEN, Block, Section, Sum};
+use super::{BROKEN, Block, Section};
 use crate::{
     Result,
     metrics::Metrics,
-    store::{PartId, Shelf, Store},
+    store::{Shelf, Store},
     time::{Day, Days},
 };
 
@@ -28,23 +28,26 @@ impl DayBlocks {
                 by_day.entry(block.day).or_insert_with(|| Vec::with_capacity(1)).push(block);
             }
         }
-        Ok(by_day.into_iter().map(|(day, blocks)| Self::new(day, blocks)).collect())
+        by_day.into_iter().map(|(day, blocks)| Self::new(day, blocks)).collect()
     }
 
-    pub fn new(day: Day, mut blocks: Vec<Block>) -> Self {
+    pub fn new(day: Day, mut blocks: Vec<Block>) -> Result<Self> {
         blocks.sort_by_key(|block| block.head.sequence);
-        let mut replaced = HashMap::<PartId, Sum>::default();
-        for block in blocks.iter_mut().rev() {
-            block.live.subtract(replaced.remove(&block.part.id()).unwrap_or_default());
-            for (older, sum) in &block.head.replaces {
-                replaced.entry(*older).or_default().add(*sum);
+        if let Some(newest @ 1..) = blocks.iter().rposition(Block::has_detail) {
+            let replaced = HashMap::from_iter(blocks[newest].replaced_sums()?);
+            for block in &mut blocks[..newest] {
+                block.live.subtract(replaced.get(&block.part.id()).copied().unwrap_or_default());
             }
         }
-        Self { day, blocks }
+        Ok(Self { day, blocks })
+    }
+
+    pub fn empty(day: Day) -> Self {
+        Self { day, blocks: Vec::new() }
     }
 
     pub fn of(store: &dyn Store, day: Day) -> Result<Self> {
-        Ok(Self::list(store, Days::only(day))?.pop().unwrap_or(Self { day, blocks: Vec::new() }))
+        Ok(Self::list(store, Days::only(day))?.pop().unwrap_or(Self::empty(day)))
     }
 
     pub fn next_sequence(&self) -> u32 {

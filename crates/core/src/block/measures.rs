@@ -13,7 +13,7 @@ pub type Measures = [u16; MEASURES];
 
 impl Block {
     pub fn has_measures(&self) -> Result<bool> {
-        Ok(!self.column(Section::Measure(0))?.is_empty())
+        Ok(self.cursor(Section::Measure(0))?.len() > 0)
     }
 }
 
@@ -22,7 +22,7 @@ pub(super) struct MeasureReader(Vec<Cursor>);
 
 impl MeasureReader {
     pub fn of_block(block: &Block) -> Result<Option<Self>> {
-        let cursors = (0..MEASURES).map(|kind| Ok(block.column(Section::Measure(kind))?.cursor()));
+        let cursors = (0..MEASURES).map(|kind| block.cursor(Section::Measure(kind)));
         block.has_measures()?.then(|| cursors.collect::<Result<_>>().map(Self)).transpose()
     }
 

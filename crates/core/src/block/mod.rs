@@ -11,9 +11,12 @@ mod day;
 mod measures;
 mod presence;
 mod pull;
+mod replaced;
 mod section;
 mod sheet;
 mod totals;
+
+use std::cell::OnceCell;
 
 pub use counts::{Counters, NO_HOUR, PageCount};
 pub use day::DayBlocks;
@@ -29,7 +32,7 @@ use crate::{
     Error, Result,
     field::Facet,
     metrics::Metrics,
-    store::{Buffer, Column, Hashes, LONGEST, Part, PartId, Shelf},
+    store::{Buffer, Column, Cursor, Hashes, LONGEST, Part, Shelf, Sieve},
     time::Day,
 };
 
@@ -61,7 +64,7 @@ impl Sum {
         self.identified += other.identified;
     }
 
-    fn subtract(&mut self, other: Self) {
+    pub fn subtract(&mut self, other: Self) {
         self.metrics -= other.metrics;
         self.identified = self.identified.saturating_sub(other.identified);
     }
@@ -76,8 +79,6 @@ pub struct Head {
     pub touched: i64,
     pub sum: Sum,
     pub counters: Counters,
-    /// What it replaces in each older block. The `Replaced` section lists those visitors in turn.
-    pub replaces: Vec<(PartId, Sum)>,
     /// The rows of each facet's table.
     pub tuples: [u32; Facet::COUNT],
     pub first_time: u32,
@@ -94,6 +95,7 @@ pub struct Block {
     pub head: Head,
     /// What it holds that no newer block of its [`DayBlocks`] replaces.
     pub live: Sum,
+    replaces: OnceCell<replaced::Counts>,
 }
 
 impl Block {
@@ -105,7 +107,14 @@ impl Block {
         if head.content == Content::Detail && counts.iter().any(|count| *count > LONGEST as u64) {
             return Err(BROKEN);
         }
-        Ok(Self { day: Day(part.key() as i32), shelf, live: head.sum, head, part })
+        Ok(Self {
+            day: Day(part.key() as i32),
+            shelf,
+            live: head.sum,
+            head,
+            part,
+            replaces: OnceCell::new(),
+        })
     }
 
     pub fn has_detail(&self) -> bool {
@@ -135,12 +144,24 @@ impl Block {
         }
     }
 
+    /// For reading some of a column's values.
+    pub fn cursor(&self, section: Section) -> Result<Cursor> {
+        match Cursor::by_pages(&self.part, section.index())? {
+            Some(cursor) => Ok(cursor),
+            None => Ok(self.column(section)?.cursor()),
+        }
+    }
+
     pub fn decode(&self, section: Section) -> Result<Buffer> {
         self.column(section)?.decode()
     }
 
     pub fn hashes(&self) -> Result<Hashes> {
         self.part.section(Section::Hashes.index()).map(Hashes::new)
+    }
+
+    pub fn sieve(&self) -> Result<Sieve> {
+        self.part.section(Section::Sieve.index()).map(Sieve::new)
     }
 
     /// The dictionary numbers of its visitors' ids, rising.
@@ -153,18 +174,5 @@ impl Block {
         let identities = &identities[identities.len().checked_sub(count).ok_or(BROKEN)?..];
         let first = Who::Id(0).identity();
         Ok(Buffer::collect(identities.iter().map(|identity| identity.wrapping_sub(first))))
-    }
-
-    /// The visitors that it replaces in `older`.
-    pub fn replaced_in(&self, older: PartId) -> Result<Buffer> {
-        let mut start = 0;
-        for (id, sum) in &self.head.replaces {
-            let end = start + sum.metrics.visitors as usize;
-            if *id == older {
-                return self.column(Section::Replaced)?.decode_some(start..end);
-            }
-            start = end;
-        }
-        Ok(Buffer::of_length(0))
     }
 }

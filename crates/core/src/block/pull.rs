@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     field::Facet,
-    store::{Buffer, Cursor, Hashes},
+    store::{Buffer, Cursor, Hashes, Sieve},
 };
 
 /// One facet of a block, on its way to a sheet.
@@ -23,11 +23,11 @@ struct FacetReader {
 
 impl FacetReader {
     fn new(block: &Block, facet: Facet) -> Result<Self> {
-        let column = |(place, section)| Ok((place, block.column(section)?.cursor()));
+        let column = |(place, section)| Ok((place, block.cursor(section)?));
         let table: Vec<(usize, Cursor)> = table(facet).map(column).collect::<Result<_>>()?;
         Ok(Self {
             facet,
-            rows: block.column(Section::Tuple(facet))?.cursor(),
+            rows: block.cursor(Section::Tuple(facet))?,
             remap: Remap::new(table[0].1.len()),
             table,
         })
@@ -61,7 +61,8 @@ struct Rows {
 /// Serves one sheet.
 pub struct Puller<'a> {
     pub block: &'a Block,
-    hashes: Hashes,
+    sieve: Sieve,
+    hashes: Option<Hashes>,
     identities: Cursor,
     rows: Option<Rows>,
     presence: Option<Presence>,
@@ -69,25 +70,47 @@ pub struct Puller<'a> {
 
 impl<'a> Puller<'a> {
     pub fn new(block: &'a Block) -> Result<Self> {
-        let identities = block.column(Section::Identity)?.cursor();
-        Ok(Self { block, hashes: block.hashes()?, identities, rows: None, presence: None })
+        let identities = block.cursor(Section::Identity)?;
+        Ok(Self {
+            block,
+            sieve: block.sieve()?,
+            hashes: None,
+            identities,
+            rows: None,
+            presence: None,
+        })
     }
 
     /// The visitors that are `who`: several for a bucket, else one at most.
+    #[inline]
     pub fn find(&mut self, who: Who) -> Result<Range<usize>> {
+        match who {
+            Who::Daily(hash) if !self.sieve.may_have(hash) => Ok(0..0),
+            _ => self.search(who),
+        }
+    }
+
+    fn search(&mut self, who: Who) -> Result<Range<usize>> {
         let identity = match who {
-            Who::Daily(hash) => return Ok(self.hashes.find(hash).map_or(0..0, |at| at..at + 1)),
+            Who::Daily(hash) => return Ok(self.hashes()?.find(hash).map_or(0..0, |at| at..at + 1)),
             Who::Bucket(_) | Who::Id(_) => who.identity(),
             Who::Forgotten | Who::Nobody => return Ok(0..0),
         };
         Ok(self.identities.count_below(identity)?..self.identities.count_below(identity + 1)?)
     }
 
+    fn hashes(&mut self) -> Result<&mut Hashes> {
+        match &mut self.hashes {
+            Some(hashes) => Ok(hashes),
+            unopened => Ok(unopened.insert(self.block.hashes()?)),
+        }
+    }
+
     pub fn who(&mut self, visitor: usize) -> Result<Who> {
         if visitor == self.block.visitors() {
             return Ok(Who::Nobody);
         }
-        match self.hashes.get(visitor) {
+        match self.hashes()?.get(visitor) {
             Some(hash) => Ok(Who::Daily(hash)),
             None => self.identities.get(visitor).map(Who::of_identity),
         }
@@ -98,9 +121,9 @@ impl<'a> Puller<'a> {
         match &mut self.rows {
             Some(rows) => Ok(rows),
             unopened => Ok(unopened.insert(Rows {
-                visitors: block.column(Section::Visitor)?.cursor(),
-                first_hits: block.column(Section::FirstHit)?.cursor(),
-                times: block.column(Section::Time)?.cursor(),
+                visitors: block.cursor(Section::Visitor)?,
+                first_hits: block.cursor(Section::FirstHit)?,
+                times: block.cursor(Section::Time)?,
                 facets: (Facet::ALL.iter().map(|facet| FacetReader::new(block, *facet)))
                     .collect::<Result<_>>()?,
                 measures: MeasureReader::of_block(block)?,
@@ -174,8 +197,8 @@ impl<'a> Puller<'a> {
         sheet: &mut Sheet,
     ) -> Result<()> {
         let mut live = day.live_visitors(self.block)?;
-        let (_, replaced) = sheet.replaces.remove(&self.block.part.id()).unwrap_or_default();
-        for visitor in replaced {
+        let replaced = sheet.replaces.remove(&self.block.part.id()).unwrap_or_default();
+        for visitor in replaced.visitors {
             *live.get_mut(visitor as usize).ok_or(BROKEN)? = false;
         }
         for visitor in (0..live.len()).filter(|visitor| live[*visitor]) {

@@ -46,16 +46,21 @@ pub enum Section {
     Hour,
     HourViews,
     SensorHours,
+    /// The older blocks that it replaces visitors of, and what is replaced in the whole day.
+    Replaces,
+    /// For each of those visitors, its place in the older block.
     Replaced,
     Totals(usize),
     /// For each hit, where the block has any measures.
     Measure(usize),
     /// For each visitor, where the block keeps its [`Presence`](super::Presence).
     LastSeen,
+    /// Of the hashes, where a block with many was written while visitors were active.
+    Sieve,
 }
 
 impl Section {
-    const TOTALS: usize = 24;
+    const TOTALS: usize = 26;
     const MEASURES: usize = Self::TOTALS + totals::COLUMNS;
     /// Last, so that a new field moves nothing.
     const FIELDS: usize = Self::MEASURES + MEASURES;
@@ -77,8 +82,10 @@ impl Section {
             Self::Hour => 19,
             Self::HourViews => 20,
             Self::SensorHours => 21,
-            Self::Replaced => 22,
-            Self::LastSeen => 23,
+            Self::Replaces => 22,
+            Self::Replaced => 23,
+            Self::LastSeen => 24,
+            Self::Sieve => 25,
             Self::Totals(column) => Self::TOTALS + column,
             Self::Measure(kind) => Self::MEASURES + kind,
             Self::Field(field) => Self::FIELDS + field as usize,

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::{BROKEN, Counters, Measures, PageCount, Sum, Totals, counts::SensorCounts, rule};
+use super::{
+    BROKEN, Counters, Measures, PageCount, Sum, Totals, counts::SensorCounts, replaced::Replaced,
+    rule,
+};
 use crate::{
     IndexSet, Result,
     dictionary::{Dictionary, Reader},
@@ -93,7 +96,7 @@ pub struct Sheet {
     pub counters: Counters,
     pub page_counts: Vec<PageCount>,
     pub sensor_counts: SensorCounts,
-    pub replaces: BTreeMap<PartId, (Sum, Vec<u32>)>,
+    pub replaces: BTreeMap<PartId, Replaced>,
     pub totals: Option<Totals>,
 }
 
@@ -185,14 +188,6 @@ impl Sheet {
             sum.add(self.measure_visit(who, visit, index == 0));
         }
         sum
-    }
-
-    /// Notes that the rows from `start` on were these visitors of an older block.
-    pub fn replace(&mut self, block: PartId, visitors: Range<usize>, who: Who, start: usize) {
-        let sum = self.measure(who, &self.rows[start..]);
-        let replaced = self.replaces.entry(block).or_default();
-        replaced.0.add(sum);
-        replaced.1.extend(visitors.start as u32..visitors.end as u32);
     }
 
     /// Adds the rows from `start` on to the counters.

@@ -15,6 +15,8 @@ use crate::{
 };
 
 const MOST_BYTES: usize = 24 << 20;
+/// A text without words. An empty one would do, but takes glibc several times as long to compare.
+const BLANK: &str = "\0";
 const BROKEN: Error = Error::Corrupt("a batch in the inbox is broken");
 
 #[derive(Clone, Copy)]
@@ -65,7 +67,8 @@ impl Intake {
             match entry {
                 Entry::Text(facet, text) => {
                     let facet = *Facet::ALL.get(usize::from(facet)).ok_or(BROKEN)?;
-                    places[facet as usize].push((if scope.needs(facet) { text } else { "" }, None));
+                    let text = if scope.needs(facet) { text } else { BLANK };
+                    places[facet as usize].push((text, None));
                 }
                 Entry::Rules(new) => rules = Some(new),
                 Entry::Hit(mut hit) => {

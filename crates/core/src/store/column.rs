@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::{Buffer, decode, encode};
 use crate::{Error, Result};
 
-const CHUNK: usize = BitPacker4x::BLOCK_LEN;
+pub(super) const CHUNK: usize = BitPacker4x::BLOCK_LEN;
 /// The bytes that one bit of width takes in a chunk.
 const PLANE: usize = CHUNK / 8;
 const ENTRY: usize = 8;
 pub const LONGEST: usize = 1 << 28;
-const BROKEN: Error = Error::Corrupt("a column is broken");
+pub(super) const BROKEN: Error = Error::Corrupt("a column is broken");
 
 /// Describes the last chunk. A directory describes the others, unless the
 /// whole column is one number.
@@ -25,6 +25,23 @@ struct Header {
     least: u32,
     /// `None` for a column of one number.
     width: Option<u8>,
+}
+
+impl Header {
+    const LONGEST: usize = 16;
+
+    /// Also gives where the directory starts and ends, in a section that ends at `end`.
+    fn read(bytes: &[u8], end: usize) -> Result<(Self, usize, usize)> {
+        let mut rest = bytes;
+        let header: Self = decode(&mut rest)?;
+        if !(1..=LONGEST).contains(&header.length) {
+            return Err(BROKEN);
+        }
+        let directory = bytes.len() - rest.len();
+        let entries = header.width.map_or(0, |_| (header.length - 1) / CHUNK);
+        let packed = directory + entries * ENTRY;
+        (packed <= end).then_some((header, directory, packed)).ok_or(BROKEN)
+    }
 }
 
 #[derive(Default)]
@@ -77,13 +94,13 @@ impl ColumnWriter {
         // Most columns of a small day are one number.
         if self.length == 0 && self.chunk.iter().all(|value| *value == self.chunk[0]) {
             let header = Header { length: self.chunk.len(), least: self.chunk[0], width: None };
-            return encode(&header, Vec::with_capacity(16));
+            return encode(&header, Vec::with_capacity(Header::LONGEST));
         }
         let mut last = [0; 32 * PLANE];
         let (least, width) = self.pack(&mut last);
         let header = Header { length: self.length, least, width: self.varies.then_some(width) };
         let last = &last[..usize::from(width) * PLANE];
-        let room = 16 + self.directory.len() + self.packed.len() + last.len();
+        let room = Header::LONGEST + self.directory.len() + self.packed.len() + last.len();
         let mut bytes = encode(&header, Vec::with_capacity(room));
         if self.varies {
             // A short column is mostly padding, which the reader puts back.
@@ -99,9 +116,12 @@ impl ColumnWriter {
 #[derive(Default)]
 pub struct Column {
     header: Header,
+    /// In an outline, they end with the directory.
     bytes: Bytes,
     directory: usize,
     packed: usize,
+    /// The length of its section.
+    end: usize,
 }
 
 impl Column {
@@ -115,18 +135,17 @@ impl Column {
         if bytes.is_empty() {
             return Ok(Self::default());
         }
-        let mut rest = &bytes[..];
-        let header: Header = decode(&mut rest)?;
-        if !(1..=LONGEST).contains(&header.length) {
-            return Err(BROKEN);
-        }
-        let directory = bytes.len() - rest.len();
-        let entries = header.width.map_or(0, |_| (header.length - 1) / CHUNK);
-        let packed = directory + entries * ENTRY;
-        if packed > bytes.len() {
-            return Err(BROKEN);
-        }
-        Ok(Self { header, bytes, directory, packed })
+        let (header, directory, packed) = Header::read(&bytes, bytes.len())?;
+        Ok(Self { header, end: bytes.len(), bytes, directory, packed })
+    }
+
+    /// One without its chunks, of a section that ends at `end`. `first` gives its first bytes.
+    pub(super) fn outline(
+        end: usize,
+        mut first: impl FnMut(usize) -> Result<Bytes>,
+    ) -> Result<Self> {
+        let (header, directory, packed) = Header::read(&first(Header::LONGEST)?, end)?;
+        Ok(Self { header, bytes: first(packed)?, directory, packed, end })
     }
 
     pub fn of_zeros(length: usize) -> Result<Self> {
@@ -154,7 +173,7 @@ impl Column {
         let mut values = Buffer::of_length((skipped + rows.len()).next_multiple_of(CHUNK));
         let packer = BitPacker4x::new();
         for (chunk, index) in values.as_chunks_mut().0.iter_mut().zip(first..) {
-            self.unpack(packer, index, chunk)?;
+            self.chunk(index)?.unpack(packer, chunk);
         }
         if skipped > 0 {
             values.copy_within(skipped.., 0);
@@ -165,23 +184,19 @@ impl Column {
 
     /// One value, without unpacking its chunk.
     pub fn get(&self, row: usize) -> Result<u32> {
-        const LANES: usize = 4;
         if row >= self.len() {
             return Err(BROKEN);
         }
-        let (least, width, bytes) = self.chunk(row / CHUNK)?;
-        let (lane, bit) = (row % LANES, row % CHUNK / LANES * usize::from(width));
-        let word = |plane: usize| {
-            let bytes = bytes.get(plane * PLANE + lane * 4..).unwrap_or_default();
-            let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
-            u64::from(u32::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)))
-        };
-        let bits = (word(bit / 32) | word(bit / 32 + 1) << 32) >> (bit % 32);
-        Ok(least.wrapping_add((bits & ((1 << width) - 1)) as u32))
+        Ok(self.chunk(row / CHUNK)?.get(row % CHUNK))
     }
 
-    pub fn cursor(self) -> Cursor {
-        Cursor { column: self, chunk: usize::MAX, values: [0; CHUNK], asked: (usize::MAX, 0) }
+    pub fn min(&self) -> u32 {
+        let entries = (self.packed - self.directory) / ENTRY;
+        (0..entries).map(|chunk| self.least(chunk)).fold(self.header.least, u32::min)
+    }
+
+    pub(super) fn least(&self, chunk: usize) -> u32 {
+        self.entry(chunk).map_or(self.header.least, |(least, _)| least)
     }
 
     /// A chunk's least value, and where its bytes end.
@@ -191,25 +206,59 @@ impl Column {
         Some((entry as u32, (entry >> 32) as usize * PLANE))
     }
 
-    /// A chunk's least value, its width, and its bytes, which in the last lack their trailing zeros.
     #[inline]
-    fn chunk(&self, index: usize) -> Result<(u32, u8, &[u8])> {
-        let Some(last_width) = self.header.width else { return Ok((self.header.least, 0, &[])) };
-        let packed = &self.bytes[self.packed..];
-        let start = self.entry(index.wrapping_sub(1)).map_or(0, |(_, end)| end);
-        let (least, width, bytes) = match self.entry(index) {
-            Some((least, end)) => (least, end.wrapping_sub(start) / PLANE, packed.get(start..end)),
-            None => (self.header.least, last_width.into(), packed.get(start..)),
-        };
-        let bytes = bytes.filter(|bytes| width <= 32 && bytes.len() <= width * PLANE);
-        Ok((least, width as u8, bytes.ok_or(BROKEN)?))
+    pub(super) fn chunk(&self, index: usize) -> Result<Chunk<'_>> {
+        self.chunk_from(index, |range| self.bytes.get(range).ok_or(BROKEN))
     }
 
-    fn unpack(&self, packer: BitPacker4x, index: usize, out: &mut [u32; CHUNK]) -> Result<()> {
-        let (least, width, bytes) = self.chunk(index)?;
+    /// `read` gives a range of the section's bytes.
+    #[inline]
+    pub(super) fn chunk_from<'a>(
+        &self,
+        index: usize,
+        read: impl FnOnce(Range<usize>) -> Result<&'a [u8]>,
+    ) -> Result<Chunk<'a>> {
+        let Some(last_width) = self.header.width else {
+            return Ok(Chunk { least: self.header.least, width: 0, bytes: &[] });
+        };
+        let start = self.entry(index.wrapping_sub(1)).map_or(0, |(_, end)| end);
+        let (least, width, end) = match self.entry(index) {
+            Some((least, end)) => (least, end.wrapping_sub(start) / PLANE, end),
+            None => (self.header.least, last_width.into(), self.end - self.packed),
+        };
+        if width > 32 || end.wrapping_sub(start) > width * PLANE {
+            return Err(BROKEN);
+        }
+        let bytes = read(self.packed + start..self.packed + end)?;
+        Ok(Chunk { least, width: width as u8, bytes })
+    }
+}
+
+pub(super) struct Chunk<'a> {
+    least: u32,
+    width: u8,
+    /// In a column's last chunk, they lack their trailing zeros.
+    bytes: &'a [u8],
+}
+
+impl Chunk<'_> {
+    #[inline]
+    pub fn get(&self, place: usize) -> u32 {
+        const LANES: usize = 4;
+        let (lane, bit) = (place % LANES, place / LANES * usize::from(self.width));
+        let word = |plane: usize| {
+            let bytes = self.bytes.get(plane * PLANE + lane * 4..).unwrap_or_default();
+            let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+            u64::from(u32::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(padded)))
+        };
+        let bits = (word(bit / 32) | word(bit / 32 + 1) << 32) >> (bit % 32);
+        self.least.wrapping_add((bits & ((1 << self.width) - 1)) as u32)
+    }
+
+    pub fn unpack(&self, packer: BitPacker4x, out: &mut [u32; CHUNK]) {
+        let Self { least, width, bytes } = *self;
         if width == 0 {
-            out.fill(least);
-            return Ok(());
+            return out.fill(least);
         } else if bytes.len() == usize::from(width) * PLANE {
             packer.decompress(bytes, out, width);
         } else {
@@ -220,70 +269,6 @@ impl Column {
         if least != 0 {
             out.iter_mut().for_each(|value| *value = value.wrapping_add(least));
         }
-        Ok(())
-    }
-}
-
-/// Reads single values, quickly when they lie near each other.
-pub struct Cursor {
-    column: Column,
-    chunk: usize,
-    values: [u32; CHUNK],
-    /// Another chunk, and how many of its values were asked for in a row.
-    asked: (usize, u8),
-}
-
-impl Cursor {
-    pub(crate) fn len(&self) -> usize {
-        self.column.len()
-    }
-
-    #[inline]
-    pub fn get(&mut self, index: usize) -> Result<u32> {
-        if index / CHUNK == self.chunk && index < self.column.len() {
-            return Ok(self.values[index % CHUNK]);
-        }
-        self.get_elsewhere(index)
-    }
-
-    fn get_elsewhere(&mut self, index: usize) -> Result<u32> {
-        const WORTH_UNPACKING: u8 = 4;
-        let (value, chunk) = (self.column.get(index)?, index / CHUNK);
-        self.asked = (chunk, if self.asked.0 == chunk { self.asked.1 + 1 } else { 1 });
-        if self.asked.1 == WORTH_UNPACKING {
-            self.asked.1 = 0;
-            self.load(chunk)?;
-        }
-        Ok(value)
-    }
-
-    /// In a sorted column, how many values are less than `value`.
-    pub fn count_below(&mut self, value: u32) -> Result<usize> {
-        if self.column.is_empty() {
-            return Ok(0);
-        }
-        let least = |chunk| self.column.entry(chunk).map_or(self.column.header.least, |it| it.0);
-        let is_here = self.chunk != usize::MAX
-            && self.values[0] < value
-            && value <= self.values[(self.column.len() - 1 - self.chunk * CHUNK).min(CHUNK - 1)];
-        let (mut low, mut high) =
-            if is_here { (self.chunk, self.chunk) } else { (0, (self.column.len() - 1) / CHUNK) };
-        while low < high {
-            let middle = (low + high).div_ceil(2);
-            (low, high) = if least(middle) < value { (middle, high) } else { (low, middle - 1) };
-        }
-        self.load(low)?;
-        let values = &self.values[..CHUNK.min(self.column.len() - low * CHUNK)];
-        Ok(low * CHUNK + values.partition_point(|other| *other < value))
-    }
-
-    fn load(&mut self, chunk: usize) -> Result<()> {
-        if chunk != self.chunk {
-            self.chunk = usize::MAX;
-            self.column.unpack(BitPacker4x::new(), chunk, &mut self.values)?;
-            self.chunk = chunk;
-        }
-        Ok(())
     }
 }
 
@@ -308,6 +293,7 @@ mod tests {
         fn gives_back_what_was_written(values in values()) {
             let column = Column::open(Column::encode(values.iter().copied()).into()).unwrap();
             prop_assert_eq!(&column.decode().unwrap()[..], &values[..]);
+            prop_assert_eq!(column.min(), values.iter().copied().min().unwrap_or(0));
             let middle = values.len() / 3..values.len() / 2;
             prop_assert_eq!(&column.decode_some(middle.clone()).unwrap()[..], &values[middle]);
             for (index, value) in values.iter().enumerate() {

@@ -4,13 +4,19 @@ use bytes::Bytes;
 
 pub struct Hashes {
     bytes: Bytes,
-    /// The hash that was looked for last, and how many are less.
-    last: (u64, usize),
+    /// How many there are for each number between the first and the last.
+    density: f64,
+    /// Where the search before ended.
+    last: usize,
 }
 
 impl Hashes {
     pub fn new(bytes: Bytes) -> Self {
-        Self { bytes, last: (0, 0) }
+        let count = bytes.len() / 8;
+        let hashes = Self { bytes, density: 0.0, last: 0 };
+        let ends = hashes.get(count.wrapping_sub(1)).zip(hashes.get(0));
+        let span = ends.map_or(1, |(last, first)| last.wrapping_sub(first).max(1));
+        Self { density: count as f64 / span as f64, ..hashes }
     }
 
     pub fn encode(sorted: impl IntoIterator<Item = u64>) -> Vec<u8> {
@@ -23,18 +29,26 @@ impl Hashes {
         self.bytes.as_chunks().0.get(index).copied().map(u64::from_le_bytes)
     }
 
-    /// Goes on from the search before, so hashes that are asked for in order take one walk.
+    /// Hashes lie evenly, so a guess from the one found before lands near, and a second nearer.
     #[inline]
     pub fn find(&mut self, hash: u64) -> Option<usize> {
         let entries = self.bytes.as_chunks::<8>().0;
-        let is_less = |entry: &[u8; 8]| u64::from_le_bytes(*entry) < hash;
-        let (mut at, mut step) = (if hash >= self.last.0 { self.last.1 } else { 0 }, 8);
-        while entries.get(at + step - 1).is_some_and(is_less) {
-            (at, step) = (at + step, 2 * step);
-        }
-        at += entries[at..entries.len().min(at + step - 1)].partition_point(is_less);
-        self.last = (hash, at);
-        (self.get(at)? == hash).then_some(at)
+        let (value, end) =
+            (|at: usize| u64::from_le_bytes(entries[at]), entries.len().checked_sub(1)?);
+        let guess = |at: usize| {
+            let distance = ((hash >> 1) as i64 - (value(at) >> 1) as i64) as f64 * 2.0;
+            at.saturating_add_signed((distance * self.density) as isize).min(end)
+        };
+        let (near, mut reach) = (guess(guess(self.last)), 4);
+        let (low, high) = loop {
+            let (low, high) = (near.saturating_sub(reach), end.min(near + reach));
+            if (low == 0 || value(low) < hash) && (high == end || hash <= value(high)) {
+                break (low, high);
+            }
+            reach *= 4;
+        };
+        self.last = low + entries[low..high].partition_point(|it| u64::from_le_bytes(*it) < hash);
+        (value(self.last) == hash).then_some(self.last)
     }
 }
 

@@ -3,19 +3,26 @@
 mod buffer;
 mod cache;
 mod column;
+mod cursor;
+mod extent;
 mod hashes;
 mod overlay;
+mod pages;
 mod part;
+mod sieve;
 
 use std::ops::RangeInclusive;
 
 pub use buffer::Buffer;
 pub use cache::set_cache_size;
-pub use column::{Column, ColumnWriter, Cursor, LONGEST};
+pub use column::{Column, ColumnWriter, LONGEST};
+pub use cursor::Cursor;
+pub use extent::Body;
 pub use hashes::Hashes;
 pub use overlay::Overlay;
-pub use part::{Body, Part, PartId};
+pub use part::{Part, PartId};
 pub(crate) use part::{SEAL, decode, encode, seal, unseal};
+pub use sieve::Sieve;
 
 use crate::Result;
 

@@ -8,7 +8,12 @@ use std::{ops::Range, rc::Rc};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::cache;
+use super::{
+    Body,
+    cache::{self, Piece},
+    extent::Extent,
+    pages::Pages,
+};
 use crate::{Error, Result};
 
 const VERSION: u8 = 1;
@@ -19,14 +24,9 @@ const LARGEST_IN_HEAD: usize = 48;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PartId(#[serde(with = "postcard::fixint::le")] pub i64);
 
-pub trait Body {
-    /// May give less, if the body is shorter.
-    fn read(&self, range: Range<usize>) -> Vec<u8>;
-}
-
 enum Source {
     Memory(Bytes),
-    Host(Box<dyn Body>),
+    Host(Rc<dyn Body>),
 }
 
 struct Section {
@@ -41,12 +41,10 @@ impl Section {
         self.start as usize..(self.start + self.length) as usize
     }
 
-    fn read(&self, body: &dyn Body) -> Result<Bytes> {
-        let bytes = body.read(self.range());
-        if Some(crc32fast::hash(&bytes)) != self.checksum {
-            return Err(Error::Corrupt("a section fails its checksum"));
-        }
-        Ok(bytes.into())
+    /// For one that is in the body.
+    fn extent(&self) -> Option<Extent> {
+        let (start, length) = (self.start as usize, self.length as usize);
+        self.checksum.map(|checksum| Extent { start, length, checksum })
     }
 }
 
@@ -66,7 +64,7 @@ pub struct Part(Rc<Inner>);
 impl Part {
     pub fn new(key: i64, sections: &[Vec<u8>]) -> Result<Self> {
         let mut head = vec![0; SEAL];
-        let mut body = Vec::with_capacity(sections.iter().map(Vec::len).sum());
+        let mut body = Vec::with_capacity(sections.iter().map(|it| Extent::room(it.len())).sum());
         let mut contents = Vec::new();
         head = encode(&sections.len(), head);
         for (index, section) in sections.iter().enumerate() {
@@ -74,8 +72,7 @@ impl Part {
             if is_in_head(index, section.len()) {
                 contents.extend_from_slice(section);
             } else {
-                head.extend(crc32fast::hash(section).to_le_bytes());
-                body.extend_from_slice(section);
+                head.extend(Extent::write(section, &mut body).to_le_bytes());
             }
         }
         head.extend(contents);
@@ -83,7 +80,7 @@ impl Part {
         Self::open(key, PartId(crate::random() as i64), head, Source::Memory(body.into()))
     }
 
-    pub fn stored(key: i64, id: PartId, head: Vec<u8>, body: Box<dyn Body>) -> Result<Self> {
+    pub fn stored(key: i64, id: PartId, head: Vec<u8>, body: Rc<dyn Body>) -> Result<Self> {
         Self::open(key, id, head, Source::Host(body))
     }
 
@@ -92,7 +89,7 @@ impl Part {
         let mut rest = unseal(&head)?;
         let count: usize = decode(&mut rest)?;
         let mut sections = Vec::with_capacity(count.min(rest.len()));
-        let (mut in_head, mut in_body) = (0u32, 0u32);
+        let (mut in_head, mut in_body) = (0, 0);
         for index in 0..count {
             // Most take one byte, and a site may have thousands of parts.
             let length = match rest.split_first() {
@@ -102,15 +99,16 @@ impl Part {
                 }
                 _ => decode(&mut rest)?,
             };
-            let (next, checksum) = if is_in_head(index, length as usize) {
-                (&mut in_head, None)
+            let (next, room, checksum) = if is_in_head(index, length as usize) {
+                (&mut in_head, length as usize, None)
             } else {
-                (&mut in_body, Some(u32::from_le_bytes(decode(&mut rest)?)))
+                let checksum = u32::from_le_bytes(decode(&mut rest)?);
+                (&mut in_body, Extent::room(length as usize), Some(checksum))
             };
-            sections.push(Section { start: *next, length, checksum });
-            *next = next.checked_add(length).filter(|end| *end < 1 << 30).ok_or(BROKEN)?;
+            sections.push(Section { start: *next as u32, length, checksum });
+            *next = Some(*next + room).filter(|end| *end < 1 << 30).ok_or(BROKEN)?;
         }
-        if in_head as usize != rest.len() {
+        if in_head != rest.len() {
             return Err(BROKEN);
         }
         let contents = head.len() - rest.len();
@@ -137,30 +135,41 @@ impl Part {
     }
 
     pub fn body_length(&self) -> usize {
-        let in_body = self.0.sections.iter().filter(|section| section.checksum.is_some());
-        in_body.map(|section| section.length as usize).sum()
+        self.extents().map(|extent| Extent::room(extent.length)).sum()
+    }
+
+    fn extents(&self) -> impl Iterator<Item = Extent> {
+        self.0.sections.iter().filter_map(Section::extent)
     }
 
     /// Sections past the last are empty.
     pub fn section(&self, index: usize) -> Result<Bytes> {
         let Some(section) = self.0.sections.get(index) else { return Ok(Bytes::new()) };
         let range = section.range();
-        match (section.checksum, &self.0.body) {
+        match (section.extent(), &self.0.body) {
             (None, _) => {
                 Ok(self.0.head.slice(self.0.contents + range.start..self.0.contents + range.end))
             }
             (Some(_), Source::Memory(bytes)) => Ok(bytes.slice(range)),
-            (Some(checksum), Source::Host(body)) => {
-                cache::get_or_read((self.0.id, index as u32, checksum), || section.read(&**body))
+            (Some(extent), Source::Host(body)) => {
+                let id = (self.0.id, index as u32, extent.checksum);
+                cache::get_or_read(id, Piece::Whole, || extent.read(&**body))
             }
         }
+    }
+
+    /// For a section that has pages, and would have to be read from the host.
+    pub(super) fn pages(&self, index: usize) -> Option<Pages> {
+        let Source::Host(body) = &self.0.body else { return None };
+        let extent = self.0.sections.get(index)?.extent().filter(|extent| extent.pages() > 0)?;
+        let id = (self.0.id, index as u32, extent.checksum);
+        (!cache::has_whole(id)).then(|| Pages::new(id, extent, body.clone()))
     }
 
     /// Reads every section from the host, past the cache.
     pub fn verify(&self) -> Result<()> {
         let Source::Host(body) = &self.0.body else { return Ok(()) };
-        let mut in_body = self.0.sections.iter().filter(|section| section.checksum.is_some());
-        in_body.try_for_each(|section| section.read(&**body).map(drop))
+        self.extents().try_for_each(|extent| extent.read(&**body).map(drop))
     }
 
     /// Reads a section that [`encode`] wrote.

@@ -63,7 +63,7 @@ fn any_damage_fails_a_checksum() {
             if body.is_empty() || random.below(2) == 0 { &mut head } else { &mut body },
             &mut random,
         );
-        let checked = Part::stored(part.key(), part.id(), head, Box::new(Stored(body)))
+        let checked = Part::stored(part.key(), part.id(), head, Rc::new(Stored(body)))
             .and_then(|damaged| integrity::check(&with(&archive, shelf, &part, &damaged)));
         assert!(matches!(checked, Err(Error::Corrupt(_))));
 

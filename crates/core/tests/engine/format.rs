@@ -59,7 +59,7 @@ fn restore(site: &Rc<Site>, lines: &str) -> Archive {
             key.parse().unwrap(),
             PartId(id),
             bytes(head),
-            Box::new(Stored(bytes(body))),
+            Rc::new(Stored(bytes(body))),
         );
         archive.store.insert(Shelf::ALL[shelf.parse::<usize>().unwrap()], &part.unwrap());
     }
