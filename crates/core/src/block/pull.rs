@@ -81,6 +81,10 @@ impl<'a> Puller<'a> {
         })
     }
 
+    pub fn expect(&self, searches: usize) {
+        self.sieve.expect(searches);
+    }
+
     /// The visitors that are `who`: several for a bucket, else one at most.
     #[inline]
     pub fn find(&mut self, who: Who) -> Result<Range<usize>> {

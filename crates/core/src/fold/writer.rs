@@ -61,6 +61,7 @@ impl<'a> Writer<'a> {
     fn add_returning(&mut self, block: &Block, waiting: &mut Vec<&[NewHit]>) -> Result<()> {
         let (mut puller, mut left) = (Puller::new(block)?, 0);
         let (earlier, now) = (self.scope.earlier, self.archive.now);
+        puller.expect(waiting.len());
         for index in 0..waiting.len() {
             let (hits, who) = (waiting[index], waiting[index][0].who);
             let visitors = puller.find(who)?;

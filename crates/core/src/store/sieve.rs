@@ -21,6 +21,15 @@ impl Sieve {
         super::Hashes::encode(words)
     }
 
+    /// Before many questions, one sweep brings it into the processor's cache sooner than they would.
+    pub fn expect(&self, questions: usize) {
+        const LINE: usize = 64;
+        const LINES_A_WAIT: usize = 8;
+        if questions * LINES_A_WAIT * LINE >= self.0.len() {
+            std::hint::black_box(self.0.iter().step_by(LINE).fold(0, |all, byte| all ^ byte));
+        }
+    }
+
     #[inline]
     pub fn may_have(&self, hash: u64) -> bool {
         let words = self.0.as_chunks().0;
