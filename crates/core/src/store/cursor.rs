@@ -105,3 +105,72 @@ impl Cursor {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{ops::Range, rc::Rc};
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::store::Body;
+
+    impl Body for Vec<u8> {
+        fn read(&self, range: Range<usize>) -> Vec<u8> {
+            self.get(range).unwrap_or_default().to_vec()
+        }
+    }
+
+    /// A column long enough for pages, with chunks of many widths.
+    fn values() -> impl Strategy<Value = Vec<u32>> {
+        (40_000..50_000u32, any::<u32>()).prop_map(|(length, factor)| {
+            let value =
+                |at: u32| at.wrapping_mul(factor | 1 << 31 | 1).unbounded_shr(at / 300 % 33);
+            (0..length).map(value).collect()
+        })
+    }
+
+    fn cursor(column: Vec<u8>, change: impl FnOnce(&mut Vec<u8>)) -> Result<Cursor> {
+        let part = Part::new(0, &[Vec::new(), column])?;
+        let mut body = part.body().to_vec();
+        change(&mut body);
+        let stored = Part::stored(0, part.id(), part.head().to_vec(), Rc::new(body))?;
+        Ok(Cursor::by_pages(&stored, 1)?.expect("the column has pages"))
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(48))]
+        #[test]
+        fn pages_give_what_was_written(values in values(), rows: [prop::sample::Index; 24]) {
+            let mut cursor = cursor(Column::encode(values.iter().copied()), |_| ()).unwrap();
+            let rows = rows.map(|row| row.index(values.len()));
+            for row in [values.len() - 1].into_iter().chain(rows).chain(0..values.len()) {
+                prop_assert_eq!(cursor.get(row), Ok(values[row]));
+            }
+        }
+
+        #[test]
+        fn a_damaged_page_gives_no_wrong_value(values in values(), at: prop::sample::Index, in_checksums: bool) {
+            let column = Column::encode(values.iter().copied());
+            let start = if in_checksums { column.len() } else { 0 };
+            let damage = |body: &mut Vec<u8>| *at.get_mut(&mut body[start..]) ^= 1;
+            let read = cursor(column, damage).and_then(|mut cursor| {
+                values.iter().enumerate().try_for_each(|(row, value)| {
+                    cursor.get(row).map(|read| assert_eq!(read, *value))
+                })
+            });
+            prop_assert!(read.is_err());
+        }
+
+        #[test]
+        fn damage_under_good_checksums_is_read_as_a_whole_column_is(values in values(), at in 0..40usize, byte: u8) {
+            let mut column = Column::encode(values);
+            column[at] = byte;
+            let some = |mut cursor: Cursor| {
+                [0, 130, 300, 600, cursor.len() - 1].map(|row| cursor.get(row).ok())
+            };
+            let whole = Column::open(column.clone().into()).map(Column::cursor);
+            prop_assert_eq!(cursor(column, |_| ()).ok().map(some), whole.ok().map(some));
+        }
+    }
+}

@@ -46,3 +46,20 @@ fn place(hash: u64, words: usize) -> usize {
 fn bits(hash: u64) -> u64 {
     (0..BITS_A_HASH).fold(0, |bits, bit| bits | 1 << (hash >> (6 * bit) & 63))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::site::Site;
+
+    #[test]
+    fn lets_through_all_that_it_has_and_few_others() {
+        let site = Site::default();
+        let hashes = Vec::from_iter((0..30_000).map(|word| site.word_hash(&word.to_string())));
+        let (inside, outside) = hashes.split_at(10_000);
+        let sieve = Sieve::new(Sieve::encode(inside.iter().copied()).into());
+        assert!(inside.iter().all(|hash| sieve.may_have(*hash)));
+        assert!(outside.iter().filter(|hash| sieve.may_have(**hash)).count() < outside.len() / 150);
+        assert!(Sieve::new(Bytes::new()).may_have(outside[0]));
+    }
+}

@@ -13,6 +13,9 @@ use footfall_core::{
 
 use crate::support::{Random, answers, empty, fold, over, site, traffic};
 
+/// More than any of the sample's parts has.
+const SECTIONS: usize = 80;
+
 pub struct Stored(pub Vec<u8>);
 
 impl Body for Stored {
@@ -86,8 +89,9 @@ fn damage_under_a_good_checksum_ends_in_an_answer_or_an_error() {
     for _ in 0..rounds {
         let (shelf, part) = any_part(&archive, &mut random);
         let mut sections: Vec<Vec<u8>> =
-            (0..64).map(|index| part.section(index).unwrap().to_vec()).collect();
-        let filled: Vec<usize> = (0..64).filter(|index| !sections[*index].is_empty()).collect();
+            (0..SECTIONS).map(|index| part.section(index).unwrap().to_vec()).collect();
+        let filled: Vec<usize> =
+            (0..SECTIONS).filter(|index| !sections[*index].is_empty()).collect();
         let chosen = if random.below(4) == 0 { 0 } else { filled[random.below(filled.len())] };
         damage(&mut sections[chosen], &mut random);
         let mut damaged = with(&archive, shelf, &part, &Part::new(part.key(), &sections).unwrap());

@@ -6,11 +6,7 @@ use std::rc::Rc;
 use footfall_core::{
     erase,
     fold::Scope,
-    hit::RawHit,
-    inbox::Batch,
-    integrity,
-    record::{Recorder, Target},
-    report,
+    integrity, report,
     site::{Identity, Site},
     store::{Overlay, Shelf},
     time::{DAY, Days},
@@ -18,9 +14,7 @@ use footfall_core::{
 };
 use serde_json::json;
 
-use crate::support::{
-    FIRST_DAY, FixedZone, NOW, Random, answers, empty, fold, over, request, site, traffic,
-};
+use crate::support::{Random, answers, empty, fold, hits_of, over, request, site, traffic};
 
 #[test]
 fn any_series_of_folds_gives_the_same_answers() {
@@ -64,25 +58,14 @@ fn any_series_of_folds_gives_the_same_answers() {
 fn a_fold_that_moves_many_earlier_hits_writes_several_blocks() {
     const VISITORS: usize = 200;
     let site = site(Identity::Daily);
-    let (mut recorder, mut archive) = (Recorder::default(), empty(&site));
-    let mut a_hit_each = |second: usize| {
-        let mut batch = Batch::default();
-        for visitor in 0..VISITORS {
-            let raw =
-                RawHit { url: "/", ip: &format!("198.51.100.{visitor}"), ..RawHit::default() };
-            let at = Some(FIRST_DAY.start() + second as i64);
-            recorder.hit(
-                Target { site: &site, zone: &FixedZone, batch: &mut batch, now: NOW, at },
-                &raw,
-            );
-        }
-        batch.seal().unwrap().to_vec()
-    };
+    let mut archive = empty(&site);
+    let a_hit_each = |second: usize| hits_of(&site, (0..VISITORS).map(|person| (person, second)));
     fold(&mut archive, &vec![a_hit_each(0); 1400], Scope::UPKEEP).unwrap();
     fold(&mut archive, &[a_hit_each(900)], Scope::UPKEEP).unwrap();
 
     assert_eq!(archive.store.list(Shelf::OpenDays, 0..=i64::MAX).unwrap().len(), 2);
-    let total = report::summary(&archive, &request(json!({"path": "/"}))).unwrap().metrics;
+    let total =
+        report::summary(&archive, &request(json!({"path": {"starts_with": "/"}}))).unwrap().metrics;
     assert_eq!((total.pageviews, total.visitors, total.visits), (280_200, 200, 400));
 }
 

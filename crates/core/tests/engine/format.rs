@@ -15,7 +15,7 @@ use footfall_core::{
 
 use crate::{
     damage::Stored,
-    support::{Random, answers, empty, fold, site, traffic},
+    support::{FIRST_DAY, Random, answers, empty, fold, hits_of, read, site, traffic},
 };
 
 fn hex(bytes: &[u8]) -> String {
@@ -91,4 +91,30 @@ fn version_1_is_written_and_read_as_published() {
             tidy(&archive, 0).unwrap();
         }
     }
+}
+
+/// Only a busy day has sections with pages, a sieve, times last seen and replaced visitors.
+#[test]
+fn a_busy_day_of_version_1_is_written_and_read_as_published() {
+    let site = site(Identity::Daily);
+    let live = |archive| Archive { now: FIRST_DAY.start() + 9, ..archive };
+    let batches = [0..4200, 4190..4210]
+        .map(|people| hits_of(&site, people.clone().map(|person| (person, people.len() % 7))));
+    // Parts' ids are random, but those of restored ones are their lines' numbers.
+    let mut written = String::new();
+    for batch in batches.chunks(1) {
+        let mut archive = live(restore(&site, &written));
+        fold(&mut archive, batch, Scope::UPKEEP).unwrap();
+        let all = dump(&archive);
+        written
+            .extend(Vec::from_iter(all.split_inclusive('\n').filter(|it| !written.contains(it))));
+    }
+    let published = golden("1-busy-open.txt", &written);
+
+    let mut at_once = empty(&site);
+    fold(&mut at_once, &batches, Scope::UPKEEP).unwrap();
+    let restored = Rc::new(live(restore(&site, &published)));
+    assert!(answers(&restored) == answers(&at_once), "a busy day reads otherwise");
+    assert_eq!(read(&restored, "overview", &["active_visitors"]).unwrap(), [[4210u64.into()]]);
+    assert!(written == published, "the format of a busy day has changed");
 }

@@ -112,6 +112,21 @@ pub fn traffic(site: &Site, random: &mut Random, hits: usize, seconds: usize) ->
     times.into_iter().map(record).collect()
 }
 
+/// A batch with a page view for each person and second of the first day.
+pub fn hits_of(site: &Site, hits: impl IntoIterator<Item = (usize, usize)>) -> Vec<u8> {
+    let (mut recorder, mut batch) = (Recorder::default(), Batch::default());
+    for (person, second) in hits {
+        let raw = RawHit {
+            url: &format!("/page/{}", (person * 7 + second) % 300),
+            ip: &format!("198.51.{}.{}", person / 256, person % 256),
+            ..RawHit::default()
+        };
+        let at = Some(FIRST_DAY.start() + second as i64);
+        recorder.hit(Target { site, zone: &FixedZone, batch: &mut batch, now: NOW, at }, &raw);
+    }
+    batch.seal().unwrap().to_vec()
+}
+
 pub fn fold(archive: &mut Archive, batches: &[Vec<u8>], scope: Scope) -> Result<()> {
     let mut fold = Fold::new(archive, scope);
     batches.iter().try_for_each(|batch| fold.add(batch))?;
