@@ -17,6 +17,7 @@ from tests.support.system import ROOT
 
 from . import sections
 from .context import Bench
+from .pgbench import VISITORS
 from .workload import SHAPES
 
 
@@ -45,6 +46,12 @@ def parse_options(known: dict[str, ModuleType]) -> argparse.Namespace:
     add("--seconds", type=int, default=5, help="the length of each run under load")
     add("--timeout", type=float, default=10, help="seconds after which `everything` drops a case")
     add("--soak-minutes", type=float, default=30)
+    add(
+        "--soak-visitors",
+        choices=list(VISITORS),
+        default="returning",
+        help="whose hits the soak sends",
+    )
     add("--umami-days", type=int, default=30, help="days that Umami's reports hold; 0 for none")
     add("--no-reload", action="store_true", help="keep hits that an earlier build recorded")
     add("--cache", type=lambda path: Path(path).resolve(), help="where databases are kept")

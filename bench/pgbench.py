@@ -16,9 +16,15 @@ def _pick(values: list[str], index: str) -> str:
     return f"(ARRAY[{', '.join(map(literal, values))}])[{index}]"
 
 
-# A visitor keeps one user agent and country, and returns now and then.
+# How the next hit's visitor is chosen.
+VISITORS = {
+    # The same million, again and again.
+    "returning": "\\set person random(1, 1000000)",
+    # A million who come and go: from 8 clients, each has 3.2 hits on average.
+    "passing": "\\set turn :turn + 1\n\\set person random(1, 1000000) + :turn * 5 / 2",
+}
+# A visitor keeps one user agent and country.
 _VARIABLES = r"""
-\set person random(1, 1000000)
 \set page random_zipfian(1, 20000, 1.1)
 \set writer random_zipfian(1, 3000, 1.1)
 \set high :person / 65536
@@ -52,12 +58,19 @@ class Run:
     latency_ms: float
 
 
-def run(bench: Bench, db: Database, statement: str, seconds: float, *options: str) -> Run:
+def run(
+    bench: Bench,
+    db: Database,
+    statement: str,
+    seconds: float,
+    *options: str,
+    visitors: str = "returning",
+) -> Run:
     """Repeats `statement`, a transaction each time, by default from 8 clients."""
     script = bench.folder / "pgbench.sql"
-    script.write_text(f"{_VARIABLES}{statement};\n")
+    script.write_text(f"{VISITORS[visitors]}{_VARIABLES}{statement};\n")
     script.chmod(0o644)
-    fixed = f"--no-vacuum --protocol=prepared --client=8 --jobs=2 --time={seconds:.0f}"
+    fixed = f"--no-vacuum --protocol=prepared --client=8 --jobs=2 --time={seconds:.0f} -Dturn=0"
     output = bench.cluster.run("pgbench", *fixed.split(), *options, f"--file={script}", db.name)
 
     def find(pattern: str) -> float:

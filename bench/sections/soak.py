@@ -45,8 +45,9 @@ class Phase:
 
 def run(bench: Bench) -> None:
     length = bench.options.soak_minutes * 60 / len(PHASES)
+    visitors = bench.options.soak_visitors
     table = Table(
-        f"Soak: {bench.options.soak_minutes:g} minutes at {HITS_PER_SECOND:,} hits/s",
+        f"Soak: {bench.options.soak_minutes:g} minutes at {HITS_PER_SECOND:,} hits/s, {visitors}",
         *["Phase", "Backlog", "record_hit ms", "Today's hours ms", "overview ms", "Top pages ms"],
         *["Inbox MB", "Peak MB so far"],
         note="Top pages covers the whole run so far, so its work grows.",
@@ -60,7 +61,7 @@ def run(bench: Bench) -> None:
             # The writers outlast the last phase, which must not see an idle database.
             arguments = pgbench.RECORD_HIT, length * len(PHASES) + 5, f"--rate={HITS_PER_SECOND}"
             start = time.monotonic()
-            writers = pool.submit(pgbench.run, bench, db, *arguments)
+            writers = pool.submit(pgbench.run, bench, db, *arguments, visitors=visitors)
             for number, name in enumerate(PHASES, 1):
                 with db.connect() as holder:
                     if name == "snapshot held":

@@ -76,7 +76,7 @@ impl DayBlocks {
             return Err(BROKEN);
         }
         let mut live = vec![true; block.visitors() + 1];
-        for newer in &self.blocks {
+        for newer in self.blocks.iter().filter(|it| it.head.sequence > block.head.sequence) {
             for visitor in &*newer.replaced_in(block.part.id())? {
                 *live.get_mut(*visitor as usize).ok_or(BROKEN)? = false;
             }

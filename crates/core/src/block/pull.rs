@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     field::Facet,
-    store::{Buffer, Cursor, Hashes, Sieve},
+    store::{Buffer, Cursor, Hashes, Sieve, cache_size},
 };
 
 /// One facet of a block, on its way to a sheet.
@@ -81,8 +81,15 @@ impl<'a> Puller<'a> {
         })
     }
 
-    pub fn expect(&self, searches: usize) {
-        self.sieve.expect(searches);
+    /// For looking for so many visitors, in a day whose blocks have so many hashes.
+    pub fn searching(block: &'a Block, visitors: usize, hashes: usize) -> Result<Self> {
+        let mut puller = Self::new(block)?;
+        puller.sieve.expect(visitors);
+        // Every fold and reader searches them, so they are best kept whole while the cache has room.
+        if (hashes * size_of::<u64>()) as u64 > cache_size() / 3 {
+            puller.hashes = Hashes::by_pages(&block.part, Section::Hashes.index());
+        }
+        Ok(puller)
     }
 
     /// The visitors that are `who`: several for a bucket, else one at most.
@@ -96,7 +103,9 @@ impl<'a> Puller<'a> {
 
     fn search(&mut self, who: Who) -> Result<Range<usize>> {
         let identity = match who {
-            Who::Daily(hash) => return Ok(self.hashes()?.find(hash).map_or(0..0, |at| at..at + 1)),
+            Who::Daily(hash) => {
+                return Ok(self.hashes()?.find(hash)?.map_or(0..0, |at| at..at + 1));
+            }
             Who::Bucket(_) | Who::Id(_) => who.identity(),
             Who::Forgotten | Who::Nobody => return Ok(0..0),
         };
@@ -114,9 +123,9 @@ impl<'a> Puller<'a> {
         if visitor == self.block.visitors() {
             return Ok(Who::Nobody);
         }
-        match self.hashes()?.get(visitor) {
-            Some(hash) => Ok(Who::Daily(hash)),
-            None => self.identities.get(visitor).map(Who::of_identity),
+        match self.hashes()? {
+            hashes if visitor < hashes.count() => hashes.get(visitor).map(Who::Daily),
+            _ => self.identities.get(visitor).map(Who::of_identity),
         }
     }
 
@@ -141,17 +150,17 @@ impl<'a> Puller<'a> {
         Ok(())
     }
 
-    /// Appends those hits of `visitors` that are kept, by their place in the block.
+    /// Appends those hits of a visitor that are kept, by their place in the block.
     pub fn pull(
         &mut self,
-        visitors: Range<usize>,
+        visitor: usize,
         is_kept: impl Fn(usize) -> bool,
         sheet: &mut Sheet,
     ) -> Result<()> {
         let rows = self.rows()?;
         let [page, action, of_visit @ ..] = &mut rows.facets[..] else { return Err(BROKEN) };
-        let first = rows.visitors.count_below(visitors.start as u32)?;
-        for visit in first..rows.visitors.count_below(visitors.end as u32)? {
+        let first = rows.visitors.count_below(visitor as u32)?;
+        for visit in first..rows.visitors.count_below(visitor as u32 + 1)? {
             let mut traits = [0; Facet::OF_VISIT.len()];
             for (tuple, facet) in traits.iter_mut().zip(&mut *of_visit) {
                 *tuple = facet.row(visit, sheet)?;
@@ -207,7 +216,7 @@ impl<'a> Puller<'a> {
         }
         for visitor in (0..live.len()).filter(|visitor| live[*visitor]) {
             let start = sheet.rows.len();
-            self.pull(visitor..visitor + 1, &is_kept, sheet)?;
+            self.pull(visitor, &is_kept, sheet)?;
             if sheet.rows.len() > start {
                 sheet.end_visitor(self.who(visitor)?, start);
             }

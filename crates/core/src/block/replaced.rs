@@ -1,6 +1,6 @@
 //! A block's notes on the rows of older blocks that no longer count.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
 
 use super::{Block, Section, Sheet, Sum, Who};
 use crate::{
@@ -23,12 +23,12 @@ pub struct Replaced {
 }
 
 impl Sheet {
-    /// Notes that the rows from `start` on were these visitors of an older block.
-    pub fn replace(&mut self, block: PartId, visitors: Range<usize>, who: Who, start: usize) {
+    /// Notes that the rows from `start` on were this visitor of an older block.
+    pub fn replace(&mut self, block: PartId, visitor: usize, who: Who, start: usize) {
         let sum = self.measure(who, &self.rows[start..]);
         let replaced = self.replaces.entry(block).or_default();
         replaced.sum.add(sum);
-        replaced.visitors.extend(visitors.start as u32..visitors.end as u32);
+        replaced.visitors.push(visitor as u32);
     }
 }
 

@@ -73,7 +73,7 @@ impl Segment {
             places.iter().zip(0..).for_each(|(place, rank)| ranks[*place as usize] = rank);
             Ok(ranks)
         })?;
-        Hashes::new(self.part.section(HASHES)?).get(ranks[place] as usize).ok_or(BROKEN)
+        Hashes::new(self.part.section(HASHES)?).get(ranks[place] as usize)
     }
 
     /// Gives the numbers of the hashes at the places that are `missing`, and leaves there those that it lacks.
@@ -86,7 +86,7 @@ impl Segment {
         let mut known = Hashes::new(self.part.section(HASHES)?);
         let places = Column::open(self.part.section(PLACES)?)?;
         for index in std::mem::take(missing) {
-            match known.find(hashes[index]) {
+            match known.find(hashes[index])? {
                 Some(rank) => numbers[index] = self.head.first.wrapping_add(places.get(rank)?),
                 None => missing.push(index),
             }
@@ -109,10 +109,10 @@ impl Segment {
     }
 
     pub fn entries(&self, kind: Kind) -> Result<Vec<Entry>> {
-        let (hashes, places) = (Hashes::new(self.part.section(HASHES)?), self.places()?);
+        let (mut hashes, places) = (Hashes::new(self.part.section(HASHES)?), self.places()?);
         let mut entries = vec![Entry::default(); places.len()];
         for (rank, place) in places.iter().enumerate() {
-            entries[*place as usize].0 = hashes.get(rank).ok_or(BROKEN)?;
+            entries[*place as usize].0 = hashes.get(rank)?;
         }
         if kind != Kind::Ids {
             let mut rest = entries.iter_mut();

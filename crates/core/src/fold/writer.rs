@@ -42,13 +42,14 @@ impl<'a> Writer<'a> {
         self.sheet.counters = new.counters;
         new.hits.sort_by_key(|hit| hit.who);
         let mut waiting = Vec::from_iter(new.hits.chunk_by(|one, other| one.who == other.who));
+        let hashes = self.stored.with_detail().map(Block::anonymous).sum();
         // The newest block that has a visitor has the live rows.
         for block in self.stored.with_detail().rev() {
             if waiting.is_empty() || self.scope.earlier == Earlier::Nothing {
                 break;
             }
             self.archive.store.check_interrupts();
-            self.add_returning(block, &mut waiting)?;
+            self.add_returning(block, &mut waiting, hashes)?;
         }
         for hits in waiting {
             self.make_room(0)?;
@@ -57,11 +58,15 @@ impl<'a> Writer<'a> {
         self.write_block(0)
     }
 
-    /// Takes the visitors that `block` has out of those that wait.
-    fn add_returning(&mut self, block: &Block, waiting: &mut Vec<&[NewHit]>) -> Result<()> {
-        let (mut puller, mut left) = (Puller::new(block)?, 0);
+    /// Takes the visitors that `block` has out of those that wait. The day has so many `hashes`.
+    fn add_returning(
+        &mut self,
+        block: &Block,
+        waiting: &mut Vec<&[NewHit]>,
+        hashes: usize,
+    ) -> Result<()> {
+        let (mut puller, mut left) = (Puller::searching(block, waiting.len(), hashes)?, 0);
         let (earlier, now) = (self.scope.earlier, self.archive.now);
-        puller.expect(waiting.len());
         for index in 0..waiting.len() {
             let (hits, who) = (waiting[index], waiting[index][0].who);
             let visitors = puller.find(who)?;
@@ -71,16 +76,19 @@ impl<'a> Writer<'a> {
                 continue;
             }
             if self.make_room(block.head.sequence + 1)? {
-                puller = Puller::new(block)?;
+                puller = Puller::searching(block, waiting.len() - index, hashes)?;
             }
             // A new hit can join two runs of a bucket, which only their hits can tell.
             let skims = earlier == Earlier::LastSeen && !matches!(who, Who::Bucket(_));
             self.add_visitor(hits, |new, sheet| {
-                let start = sheet.rows.len();
-                if !(skims && puller.skim(visitors.start, new, now, sheet)?) {
-                    puller.pull(visitors.clone(), |_| true, sheet)?;
+                // An erase may have left runs of a bucket apart that would join if measured together.
+                for visitor in visitors {
+                    let start = sheet.rows.len();
+                    if !(skims && puller.skim(visitor, new, now, sheet)?) {
+                        puller.pull(visitor, |_| true, sheet)?;
+                    }
+                    sheet.replace(block.part.id(), visitor, who, start);
                 }
-                sheet.replace(block.part.id(), visitors, who, start);
                 Ok(())
             })?;
         }

@@ -43,6 +43,10 @@ pub fn set_cache_size(bytes: u64) {
     });
 }
 
+pub fn cache_size() -> u64 {
+    CACHE.with_borrow(Cache::capacity)
+}
+
 pub(super) fn has_whole(id: SectionId) -> bool {
     CACHE.with_borrow(|cache| cache.contains_key(&(id, Piece::Whole)))
 }

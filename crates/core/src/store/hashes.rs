@@ -2,21 +2,37 @@
 
 use bytes::Bytes;
 
+use super::{Part, pages::Pages};
+use crate::{Error, Result};
+
+const SIZE: usize = 8;
+
+enum Source {
+    Whole(Bytes),
+    Pages(Box<Pages>),
+}
+
 pub struct Hashes {
-    bytes: Bytes,
+    source: Source,
+    count: usize,
     /// How many there are for each number between the first and the last.
-    density: f64,
-    /// Where the search before ended.
-    last: usize,
+    density: Option<f64>,
+    /// Where the search before ended, and the hash there.
+    last: (usize, u64),
 }
 
 impl Hashes {
     pub fn new(bytes: Bytes) -> Self {
-        let count = bytes.len() / 8;
-        let hashes = Self { bytes, density: 0.0, last: 0 };
-        let ends = hashes.get(count.wrapping_sub(1)).zip(hashes.get(0));
-        let span = ends.map_or(1, |(last, first)| last.wrapping_sub(first).max(1));
-        Self { density: count as f64 / span as f64, ..hashes }
+        Self::over(bytes.len(), Source::Whole(bytes))
+    }
+
+    /// One that reads only the pages that it needs, unless the section is short or in memory.
+    pub fn by_pages(part: &Part, section: usize) -> Option<Self> {
+        part.pages(section).map(|pages| Self::over(pages.length(), Source::Pages(pages.into())))
+    }
+
+    fn over(length: usize, source: Source) -> Self {
+        Self { source, count: length / SIZE, density: None, last: (0, 0) }
     }
 
     pub fn encode(sorted: impl IntoIterator<Item = u64>) -> Vec<u8> {
@@ -25,30 +41,51 @@ impl Hashes {
         bytes
     }
 
-    pub fn get(&self, index: usize) -> Option<u64> {
-        self.bytes.as_chunks().0.get(index).copied().map(u64::from_le_bytes)
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline]
+    pub fn get(&mut self, index: usize) -> Result<u64> {
+        let bytes = match &mut self.source {
+            Source::Whole(bytes) => bytes.as_chunks().0.get(index),
+            Source::Pages(pages) => pages.get(index * SIZE..(index + 1) * SIZE)?.first_chunk(),
+        };
+        bytes.copied().map(u64::from_le_bytes).ok_or(Error::Corrupt("a hash is missing"))
     }
 
     /// Hashes lie evenly, so a guess from the one found before lands near, and a second nearer.
-    #[inline]
-    pub fn find(&mut self, hash: u64) -> Option<usize> {
-        let entries = self.bytes.as_chunks::<8>().0;
-        let (value, end) =
-            (|at: usize| u64::from_le_bytes(entries[at]), entries.len().checked_sub(1)?);
-        let guess = |at: usize| {
-            let distance = ((hash >> 1) as i64 - (value(at) >> 1) as i64) as f64 * 2.0;
-            at.saturating_add_signed((distance * self.density) as isize).min(end)
+    pub fn find(&mut self, hash: u64) -> Result<Option<usize>> {
+        let Some(end) = self.count.checked_sub(1) else { return Ok(None) };
+        let density = match self.density {
+            Some(density) => density,
+            None => {
+                self.last.1 = self.get(0)?;
+                let span = self.get(end)?.wrapping_sub(self.last.1).max(1);
+                *self.density.insert(self.count as f64 / span as f64)
+            }
         };
-        let (near, mut reach) = (guess(guess(self.last)), 4);
-        let (low, high) = loop {
+        let guess = |(at, there): (usize, u64)| {
+            let distance = ((hash >> 1) as i64 - (there >> 1) as i64) as f64 * 2.0;
+            at.saturating_add_signed((distance * density) as isize).min(end)
+        };
+        let first = guess(self.last);
+        let (near, mut reach) = (guess((first, self.get(first)?)), 4);
+        let (mut low, high) = loop {
             let (low, high) = (near.saturating_sub(reach), end.min(near + reach));
-            if (low == 0 || value(low) < hash) && (high == end || hash <= value(high)) {
+            if (low == 0 || self.get(low)? <= hash) && (high == end || hash < self.get(high)?) {
                 break (low, high);
             }
             reach *= 4;
         };
-        self.last = low + entries[low..high].partition_point(|it| u64::from_le_bytes(*it) < hash);
-        (value(self.last) == hash).then_some(self.last)
+        let mut length = high + 1 - low;
+        while length > 1 {
+            let middle = low + length / 2;
+            low = std::hint::select_unpredictable(self.get(middle)? <= hash, middle, low);
+            length -= length / 2;
+        }
+        self.last = (low, self.get(low)?);
+        Ok((self.last.1 == hash).then_some(low))
     }
 }
 
@@ -69,7 +106,7 @@ mod tests {
         ) {
             let mut hashes = Hashes::new(Hashes::encode(set.iter().copied()).into());
             for hash in set.union(&others).chain(set.iter().rev().step_by(7)) {
-                prop_assert_eq!(hashes.find(*hash), set.iter().position(|other| other == hash));
+                prop_assert_eq!(hashes.find(*hash), Ok(set.iter().position(|other| other == hash)));
             }
         }
     }

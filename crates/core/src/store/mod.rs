@@ -14,7 +14,7 @@ mod sieve;
 use std::ops::RangeInclusive;
 
 pub use buffer::Buffer;
-pub use cache::set_cache_size;
+pub use cache::{cache_size, set_cache_size};
 pub use column::{Column, ColumnWriter, LONGEST};
 pub use cursor::Cursor;
 pub use extent::Body;

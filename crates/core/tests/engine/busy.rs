@@ -101,25 +101,25 @@ fn answers_are_the_same_with_any_cache() {
 fn a_small_fold_reads_a_small_part_of_its_day() {
     let (site, host) = (site(Identity::Daily), Rc::new(Host::default()));
     let mut archive = at(0, &empty(&site), host.clone());
-    let day = (0..120_000).map(|hit| (hit % 1500, hit / 2));
+    let day = (0..120_000).map(|hit| (hit % 30_000, hit / 2));
     fold(&mut archive, &[hits_of(&site, day)], Scope::UPKEEP).unwrap();
     let blocks = host.list(Shelf::OpenDays, 0..=i64::MAX).unwrap();
     let stored: usize = blocks.iter().map(Part::body_length).sum();
 
     let before = host.read.get();
-    let returning = hits_of(&site, [(3, 60_000), (700, 60_000), (9999, 60_000)]);
+    let returning = hits_of(&site, [(3, 60_000), (700, 60_000), (39_999, 60_000)]);
     fold(&mut archive, &[returning], Scope::reading(Days::ALL)).unwrap();
     let read = host.read.get() - before;
     assert!(read < stored / 5, "{read} of {stored} bytes were read");
     let total = report::summary(&archive, &request(json!({}))).unwrap().metrics;
-    assert_eq!((total.pageviews, total.visitors), (120_003, 1501));
+    assert_eq!((total.pageviews, total.visitors), (120_003, 30_001));
 }
 
 /// A block is written while visitors of older ones still wait, and must leave those where they are.
 #[test]
 fn a_fold_that_fills_a_block_midway_finds_every_visitor() {
     let site = site(Identity::Daily);
-    let mut archive = empty(&site);
+    let mut archive = over(&site, Rc::new(Host::default()));
     let mut add = |people: Range<usize>, hits: usize, second: usize| {
         let each = hits_of(&site, people.map(|person| (person, second)));
         fold(&mut archive, &vec![each; hits], Scope::UPKEEP).unwrap();
@@ -127,14 +127,18 @@ fn a_fold_that_fills_a_block_midway_finds_every_visitor() {
     add(0..200, 500, 0);
     add(200..400, 1000, 0);
     add(400..600, 1000, 0);
-    // The first block is then nearly half replaced, and so about to be taken in.
     add(0..95, 1, 1);
-    add(50..700, 1, 900);
 
-    let total = report::summary(&archive, &request(json!({}))).unwrap().metrics;
-    let visits = 700 + (600 - 95);
-    assert_eq!((total.pageviews, total.visitors, total.visits), (500_745, 700, visits));
-    let scanned = report::summary(&archive, &request(json!({"path": {"starts_with": "/"}})));
-    assert_eq!(scanned.unwrap().metrics, total);
-    assert!(integrity::check(&archive).unwrap().is_empty());
+    let last = [hits_of(&site, (50..700).map(|person| (person, 900)))];
+    let expected = (500_745, 700, 700 + (600 - 95));
+    let reader = || at(900, &archive, Rc::new(Overlay::over(archive.store.clone())));
+    for scope in [Scope::reading(Days::ALL), Scope::UPKEEP] {
+        let mut archive = reader();
+        fold(&mut archive, &last, scope).unwrap();
+        let total = report::summary(&archive, &request(json!({}))).unwrap().metrics;
+        assert_eq!((total.pageviews, total.visitors, total.visits), expected);
+        let scanned = report::summary(&archive, &request(json!({"path": {"starts_with": "/"}})));
+        assert_eq!(scanned.unwrap().metrics, total);
+        assert!(integrity::check(&archive).unwrap().is_empty());
+    }
 }

@@ -100,3 +100,18 @@ fn totals_outlive_the_detail() {
     let filtered = report::summary(&archive, &request(json!({"country": "DE"})));
     assert!(matches!(filtered, Err(footfall_core::Error::NoDetail(_))));
 }
+
+#[test]
+fn runs_of_a_bucket_that_an_erase_left_apart_are_replaced_whole() {
+    let timed = |bucket_timeout| Site { bucket_timeout, ..(*site(Identity::Pearson)).clone() };
+    let (short, long) = (timed(30), Rc::new(timed(1800)));
+    let mut archive = empty(&long);
+    let hits = [hits_of(&short, [(0, 0), (0, 100)]), hits_of(&long, [(0, 110)])];
+    fold(&mut archive, &hits, Scope::UPKEEP).unwrap();
+    assert_eq!(erase::erase(&mut archive, &request(json!({"path": "/page/100"}))), Ok(1));
+
+    let mut reader = over(&long, Rc::new(Overlay::over(archive.store.clone())));
+    fold(&mut reader, &[hits_of(&long, [(0, 120)])], Scope::reading(Days::ALL)).unwrap();
+    let total = report::summary(&reader, &request(json!({}))).unwrap().metrics;
+    assert_eq!((total.pageviews, total.visitors, total.visits), (3, 1, 1));
+}
