@@ -7,7 +7,10 @@ use crate::{
     Result,
     field::Facet,
     store::{Column, ColumnWriter, Hashes, Part, Sieve, encode},
+    time::Day,
 };
+
+const MOST_UNSIEVED: usize = 1000;
 
 impl Sheet {
     pub fn build(mut self, content: Content, sequence: u32) -> Result<Part> {
@@ -105,12 +108,9 @@ impl Sheet {
         let timeouts = self.tuples[Facet::Action as usize].iter().map(|tuple| tuple[VISIT_TIMEOUT]);
         head.longest_timeout = timeouts.max().unwrap_or(0);
 
-        let hashes = self.visitors.iter().map_while(|(who, _)| match who {
-            Who::Daily(hash) => Some(*hash),
-            _ => None,
-        });
-        // While hits come, every fold and reader looks for its visitors in each of the day's blocks.
-        if !head.is_quiet(self.day.since_origin(self.touched)) && hashes.clone().nth(1000).is_some()
+        let hashes = self.visitors.iter().map_while(|(who, _)| who.hash());
+        // Until the day is over, every fold and reader looks for its visitors in each block.
+        if Day::of_local(self.touched) <= self.day.plus(1) && hashes.clone().count() > MOST_UNSIEVED
         {
             sections[Section::Sieve.index()] = Sieve::encode(hashes.clone());
         }

@@ -81,15 +81,19 @@ impl<'a> Puller<'a> {
         })
     }
 
-    /// For looking for so many visitors, in a day whose blocks have so many hashes.
-    pub fn searching(block: &'a Block, visitors: usize, hashes: usize) -> Result<Self> {
+    /// For a search through a day's blocks that has come by so many `hashes`, this one's included.
+    pub fn searching(block: &'a Block, hashes: usize) -> Result<Self> {
         let mut puller = Self::new(block)?;
-        puller.sieve.expect(visitors);
-        // Every fold and reader searches them, so they are best kept whole while the cache has room.
+        // Most visitors are found in the newest blocks, whose hashes are best kept whole.
         if (hashes * size_of::<u64>()) as u64 > cache_size() / 3 {
             puller.hashes = Hashes::by_pages(&block.part, Section::Hashes.index());
         }
         Ok(puller)
+    }
+
+    /// Makes it quicker to find these.
+    pub fn expect(&self, visitors: impl Iterator<Item = Who>) {
+        self.sieve.expect(visitors.map_while(Who::hash));
     }
 
     /// The visitors that are `who`: several for a bucket, else one at most.

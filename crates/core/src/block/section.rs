@@ -55,7 +55,7 @@ pub enum Section {
     Measure(usize),
     /// For each visitor, where the block keeps its [`Presence`](super::Presence).
     LastSeen,
-    /// Of the hashes, where a block with many was written while visitors were active.
+    /// Of the hashes, where a block with many was written on its day or the next.
     Sieve,
 }
 

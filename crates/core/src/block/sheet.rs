@@ -34,6 +34,10 @@ impl Who {
     /// In the identity column, 0 is a visitor of one day. Then come the buckets, and then the ids.
     const LAST_BUCKET: u32 = 256;
 
+    pub fn hash(self) -> Option<u64> {
+        if let Self::Daily(hash) = self { Some(hash) } else { None }
+    }
+
     pub fn identity(self) -> u32 {
         match self {
             Self::Bucket(bucket) => u32::from(bucket) + 1,

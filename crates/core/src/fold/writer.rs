@@ -42,13 +42,14 @@ impl<'a> Writer<'a> {
         self.sheet.counters = new.counters;
         new.hits.sort_by_key(|hit| hit.who);
         let mut waiting = Vec::from_iter(new.hits.chunk_by(|one, other| one.who == other.who));
-        let hashes = self.stored.with_detail().map(Block::anonymous).sum();
+        let mut hashes = 0;
         // The newest block that has a visitor has the live rows.
         for block in self.stored.with_detail().rev() {
             if waiting.is_empty() || self.scope.earlier == Earlier::Nothing {
                 break;
             }
             self.archive.store.check_interrupts();
+            hashes += block.anonymous();
             self.add_returning(block, &mut waiting, hashes)?;
         }
         for hits in waiting {
@@ -58,15 +59,16 @@ impl<'a> Writer<'a> {
         self.write_block(0)
     }
 
-    /// Takes the visitors that `block` has out of those that wait. The day has so many `hashes`.
+    /// Takes the visitors that `block` has out of those that wait. With the newer blocks it has so many `hashes`.
     fn add_returning(
         &mut self,
         block: &Block,
         waiting: &mut Vec<&[NewHit]>,
         hashes: usize,
     ) -> Result<()> {
-        let (mut puller, mut left) = (Puller::searching(block, waiting.len(), hashes)?, 0);
+        let (mut puller, mut left) = (Puller::searching(block, hashes)?, 0);
         let (earlier, now) = (self.scope.earlier, self.archive.now);
+        puller.expect(waiting.iter().map(|hits| hits[0].who));
         for index in 0..waiting.len() {
             let (hits, who) = (waiting[index], waiting[index][0].who);
             let visitors = puller.find(who)?;
@@ -76,7 +78,7 @@ impl<'a> Writer<'a> {
                 continue;
             }
             if self.make_room(block.head.sequence + 1)? {
-                puller = Puller::searching(block, waiting.len() - index, hashes)?;
+                puller = Puller::searching(block, hashes)?;
             }
             // A new hit can join two runs of a bucket, which only their hits can tell.
             let skims = earlier == Earlier::LastSeen && !matches!(who, Who::Bucket(_));

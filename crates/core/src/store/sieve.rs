@@ -21,12 +21,11 @@ impl Sieve {
         super::Hashes::encode(words)
     }
 
-    /// Before many questions, one sweep brings it into the processor's cache sooner than they would.
-    pub fn expect(&self, questions: usize) {
-        const LINE: usize = 64;
-        const LINES_A_WAIT: usize = 8;
-        if questions * LINES_A_WAIT * LINE >= self.0.len() {
-            std::hint::black_box(self.0.iter().step_by(LINE).fold(0, |all, byte| all ^ byte));
+    /// Fetches the words that these will ask for. In a loop this short, the waits for memory overlap.
+    pub fn expect(&self, hashes: impl Iterator<Item = u64>) {
+        if let words @ [_, ..] = self.0.as_chunks::<8>().0 {
+            let bytes = hashes.map(|hash| words[place(hash, words.len())][0]);
+            std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
         }
     }
 

@@ -83,7 +83,7 @@ fn answers_are_the_same_with_any_cache() {
         let (host, mut plain) = (Rc::new(Host::default()), empty(&site));
         for (batch, round) in batches.chunks(1).zip(0..) {
             let now = 250 * round;
-            // With no visitor active as it is written, this one has neither sieves nor times last seen.
+            // Written days later, this one has neither sieves nor times last seen.
             fold(&mut plain, batch, Scope::UPKEEP).unwrap();
             let mut reader = at(now, &plain, Rc::new(Overlay::over(host.clone())));
             let scope = View::Overview.scope(&Wanted::ALL, reader.today());
