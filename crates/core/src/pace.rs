@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-/// Readers fold what arrived since the last round, so rounds are frequent while hits pour in.
+/// Readers fold what the worker has not, so while hits pour in they should wait only this long.
+const USUAL_WAIT: Duration = Duration::from_millis(60);
 pub const BUSY_PAUSE: Duration = Duration::from_millis(100);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const CALM_PAUSE: Duration = Duration::from_millis(400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const BUSY_CALLS: u64 = 200;
-/// This bounds the worker's share of a core.
-const REST_FOR_WORK: u32 = 2;
 /// A round that merges blocks is long, and the short ones after it can make up for that.
 const MOST_OWED: Duration = Duration::from_millis(300);
 
@@ -18,14 +18,17 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// After a round that `took` so long to fold so many calls.
+    /// After a round that `took` so long to fold so many calls. Over several rounds the worker
+    /// rests at least as long as it works.
     pub fn rest_after(&mut self, took: Duration, calls: u64) -> Duration {
-        let due = (self.owed + took * REST_FOR_WORK).min(LONGEST_PAUSE + MOST_OWED);
+        let due = (self.owed + took).min(LONGEST_PAUSE + MOST_OWED);
+        // On average a hit waits through half of a rest and a round, and then through its own round.
+        let in_time = (USUAL_WAIT * 2).saturating_sub(took * 3).max(SHORTEST_PAUSE);
         let rest = match calls {
             0..BUSY_CALLS => due.saturating_sub(MOST_OWED).max(CALM_PAUSE),
             // Far behind, as during an import.
             100_000.. => BUSY_PAUSE,
-            _ => due.saturating_sub(MOST_OWED).max(BUSY_PAUSE.saturating_sub(took)),
+            _ => due.saturating_sub(MOST_OWED).max(in_time),
         };
         self.owed = due.saturating_sub(rest).min(MOST_OWED);
         rest
@@ -43,13 +46,13 @@ mod tests {
     }
 
     #[test]
-    fn short_rounds_keep_their_beat_through_a_long_one() {
-        assert_eq!(rests([10, 20, 70, 20, 10], 1000), [90, 80, 30, 80, 90]);
+    fn longer_rounds_get_shorter_rests() {
+        assert_eq!(rests([10, 20, 30, 70, 10], 1000), [90, 60, 30, 10, 90]);
     }
 
     #[test]
-    fn lasting_work_takes_a_third_of_the_time() {
-        assert_eq!(rests([60; 6], 1000), [40, 40, 40, 60, 120, 120]);
+    fn lasting_work_takes_half_of_the_time() {
+        assert_eq!(rests([120; 5], 1000), [10, 10, 40, 120, 120]);
         assert_eq!(rests([5000, 5000], 1000), [2000, 2000]);
     }
 

@@ -95,7 +95,7 @@ pub struct Block {
     pub head: Head,
     /// What it holds that no newer block of its [`DayBlocks`] replaces.
     pub live: Sum,
-    replaces: OnceCell<replaced::Counts>,
+    replaces: OnceCell<(replaced::Counts, Column)>,
 }
 
 impl Block {

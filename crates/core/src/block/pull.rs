@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     field::Facet,
-    store::{Buffer, Cursor, Hashes, Sieve, cache_size},
+    store::{Buffer, Cursor, Hashes, cache_size},
 };
 
 /// One facet of a block, on its way to a sheet.
@@ -61,7 +61,6 @@ struct Rows {
 /// Serves one sheet.
 pub struct Puller<'a> {
     pub block: &'a Block,
-    sieve: Sieve,
     hashes: Option<Hashes>,
     identities: Cursor,
     rows: Option<Rows>,
@@ -71,14 +70,7 @@ pub struct Puller<'a> {
 impl<'a> Puller<'a> {
     pub fn new(block: &'a Block) -> Result<Self> {
         let identities = block.cursor(Section::Identity)?;
-        Ok(Self {
-            block,
-            sieve: block.sieve()?,
-            hashes: None,
-            identities,
-            rows: None,
-            presence: None,
-        })
+        Ok(Self { block, hashes: None, identities, rows: None, presence: None })
     }
 
     /// For a search through a day's blocks that has come by so many `hashes`, this one's included.
@@ -91,21 +83,8 @@ impl<'a> Puller<'a> {
         Ok(puller)
     }
 
-    /// Makes it quicker to find these.
-    pub fn expect(&self, visitors: impl Iterator<Item = Who>) {
-        self.sieve.expect(visitors.map_while(Who::hash));
-    }
-
     /// The visitors that are `who`: several for a bucket, else one at most.
-    #[inline]
     pub fn find(&mut self, who: Who) -> Result<Range<usize>> {
-        match who {
-            Who::Daily(hash) if !self.sieve.may_have(hash) => Ok(0..0),
-            _ => self.search(who),
-        }
-    }
-
-    fn search(&mut self, who: Who) -> Result<Range<usize>> {
         let identity = match who {
             Who::Daily(hash) => {
                 return Ok(self.hashes()?.find(hash)?.map_or(0..0, |at| at..at + 1));

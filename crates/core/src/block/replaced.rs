@@ -55,11 +55,12 @@ impl Block {
 
     /// The visitors that it replaces in `older`.
     pub fn replaced_in(&self, older: PartId) -> Result<Buffer> {
-        let mut start = 0;
-        for (id, count) in crate::get_or_try(&self.replaces, || self.notes())? {
+        let open = || Ok((self.notes()?, self.column(Section::Replaced)?));
+        let ((counts, visitors), mut start) = (crate::get_or_try(&self.replaces, open)?, 0);
+        for (id, count) in counts {
             let end = start + *count as usize;
             if *id == older {
-                return self.column(Section::Replaced)?.decode_some(start..end);
+                return visitors.decode_some(start..end);
             }
             start = end;
         }

@@ -9,8 +9,20 @@ use crate::{
     archive::Archive,
     block::{Block, Content, DayBlocks, MOST_HITS, Puller, Remap, Row, Sheet, Who},
     field::Facet,
-    store::{Shelf, Store},
+    store::{Probe, Shelf, Store},
 };
+
+/// The new hits of a visitor who has not been found yet.
+struct Waiting<'a> {
+    hits: &'a [NewHit],
+    probe: Probe,
+}
+
+impl<'a> Waiting<'a> {
+    fn new(hits: &'a [NewHit]) -> Self {
+        Self { hits, probe: hits[0].who.hash().map(Probe::new).unwrap_or_default() }
+    }
+}
 
 pub(super) struct Writer<'a> {
     archive: &'a Archive,
@@ -41,7 +53,8 @@ impl<'a> Writer<'a> {
     pub fn write(mut self, mut new: NewDay) -> Result<()> {
         self.sheet.counters = new.counters;
         new.hits.sort_by_key(|hit| hit.who);
-        let mut waiting = Vec::from_iter(new.hits.chunk_by(|one, other| one.who == other.who));
+        let visitors = new.hits.chunk_by(|one, other| one.who == other.who);
+        let mut waiting = Vec::from_iter(visitors.map(Waiting::new));
         let mut hashes = 0;
         // The newest block that has a visitor has the live rows.
         for block in self.stored.with_detail().rev() {
@@ -52,7 +65,7 @@ impl<'a> Writer<'a> {
             hashes += block.anonymous();
             self.add_returning(block, &mut waiting, hashes)?;
         }
-        for hits in waiting {
+        for Waiting { hits, .. } in waiting {
             self.make_room(0)?;
             self.add_visitor(hits, |_, _| Ok(()))?;
         }
@@ -63,20 +76,22 @@ impl<'a> Writer<'a> {
     fn add_returning(
         &mut self,
         block: &Block,
-        waiting: &mut Vec<&[NewHit]>,
+        waiting: &mut Vec<Waiting>,
         hashes: usize,
     ) -> Result<()> {
-        let (mut puller, mut left) = (Puller::searching(block, hashes)?, 0);
+        let likely = block.sieve()?.sift(waiting.iter().map(|visitor| visitor.probe));
+        if likely.is_empty() {
+            return Ok(());
+        }
+        let mut puller = Puller::searching(block, hashes)?;
         let (earlier, now) = (self.scope.earlier, self.archive.now);
-        puller.expect(waiting.iter().map(|hits| hits[0].who));
-        for index in 0..waiting.len() {
-            let (hits, who) = (waiting[index], waiting[index][0].who);
+        for index in likely {
+            let who = waiting[index].hits[0].who;
             let visitors = puller.find(who)?;
             if visitors.is_empty() {
-                waiting[left] = hits;
-                left += 1;
                 continue;
             }
+            let hits = std::mem::take(&mut waiting[index].hits);
             if self.make_room(block.head.sequence + 1)? {
                 puller = Puller::searching(block, hashes)?;
             }
@@ -94,7 +109,7 @@ impl<'a> Writer<'a> {
                 Ok(())
             })?;
         }
-        waiting.truncate(left);
+        waiting.retain(|visitor| !visitor.hits.is_empty());
         Ok(())
     }
 

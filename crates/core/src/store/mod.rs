@@ -22,7 +22,7 @@ pub use hashes::Hashes;
 pub use overlay::Overlay;
 pub use part::{Part, PartId};
 pub(crate) use part::{SEAL, decode, encode, seal, unseal};
-pub use sieve::Sieve;
+pub use sieve::{Probe, Sieve};
 
 use crate::Result;
 
