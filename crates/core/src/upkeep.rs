@@ -90,6 +90,8 @@ pub(crate) fn rewrite(
         let shelf = if forgets { Shelf::Days } else { group[0].shelf };
         if shelf == Shelf::Days {
             sheet.forget();
+        } else {
+            sheet.count_all_stays();
         }
         if !sheet.rows.is_empty() || sheet.counters != Default::default() {
             archive.store.insert(shelf, &sheet.build(Content::Detail, sequence)?);

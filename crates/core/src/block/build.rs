@@ -21,6 +21,7 @@ impl Sheet {
         self.write_rows(&places, &mut head, &mut sections);
         self.write_measures(&mut sections);
         self.write_last_seen(&head, &mut sections);
+        self.write_turnover(&mut sections);
 
         let pages = &places[Facet::Page as usize];
         self.page_counts.iter_mut().for_each(|count| count.page = pages[count.page as usize]);

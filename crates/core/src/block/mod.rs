@@ -15,6 +15,7 @@ mod replaced;
 mod section;
 mod sheet;
 mod totals;
+mod turnover;
 
 use std::cell::OnceCell;
 

@@ -26,6 +26,7 @@ impl Sheet {
     /// Notes that the rows from `start` on were this visitor of an older block.
     pub fn replace(&mut self, block: PartId, visitor: usize, who: Who, start: usize) {
         let sum = self.measure(who, &self.rows[start..]);
+        self.count_stays(who, start..self.rows.len(), -1);
         let replaced = self.replaces.entry(block).or_default();
         replaced.sum.add(sum);
         replaced.visitors.push(visitor as u32);

@@ -57,10 +57,12 @@ pub enum Section {
     LastSeen,
     /// Of the hashes, where a block with many was written on its day or the next.
     Sieve,
+    /// How the number of active visitors will change, where the day is open.
+    Turnover,
 }
 
 impl Section {
-    const TOTALS: usize = 26;
+    const TOTALS: usize = 27;
     const MEASURES: usize = Self::TOTALS + totals::COLUMNS;
     /// Last, so that a new field moves nothing.
     const FIELDS: usize = Self::MEASURES + MEASURES;
@@ -86,6 +88,7 @@ impl Section {
             Self::Replaced => 23,
             Self::LastSeen => 24,
             Self::Sieve => 25,
+            Self::Turnover => 26,
             Self::Totals(column) => Self::TOTALS + column,
             Self::Measure(kind) => Self::MEASURES + kind,
             Self::Field(field) => Self::FIELDS + field as usize,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use super::{
     BROKEN, Counters, Measures, PageCount, Sum, Totals, counts::SensorCounts, replaced::Replaced,
-    rule,
+    rule, turnover::Change,
 };
 use crate::{
     IndexSet, Result,
@@ -101,6 +101,7 @@ pub struct Sheet {
     pub page_counts: Vec<PageCount>,
     pub sensor_counts: SensorCounts,
     pub replaces: BTreeMap<PartId, Replaced>,
+    pub turnover: Vec<Change>,
     pub totals: Option<Totals>,
 }
 
@@ -119,6 +120,7 @@ impl Sheet {
             page_counts: Vec::new(),
             sensor_counts: SensorCounts::new(),
             replaces: BTreeMap::new(),
+            turnover: Vec::new(),
             totals: None,
         }
     }

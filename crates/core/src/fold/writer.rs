@@ -45,7 +45,7 @@ impl<'a> Writer<'a> {
         tuples: &'a NewTuples,
         stored: &'a DayBlocks,
     ) -> Self {
-        let (sheet, remaps) = (Sheet::new(stored.day), tuples.remaps());
+        let (sheet, remaps) = (new_sheet(archive, stored), tuples.remaps());
         Self { archive, scope, tuples, stored, current: None, sheet, remaps, rows: Vec::new() }
     }
 
@@ -129,6 +129,7 @@ impl<'a> Writer<'a> {
         sheet.rows.extend(&self.rows);
         sheet.count_from(first_new, &self.archive.dictionary)?;
         sheet.end_visitor(hits[0].who, start);
+        sheet.count_stays(hits[0].who, start..sheet.rows.len(), 1);
         Ok(())
     }
 
@@ -148,8 +149,7 @@ impl<'a> Writer<'a> {
     /// Blocks before the sequence `searched_from` may have visitors who wait, and so must stay.
     fn write_block(&mut self, searched_from: u32) -> Result<()> {
         let (day, store) = (self.current.as_ref().unwrap_or(self.stored), &*self.archive.store);
-        let mut sheet = std::mem::replace(&mut self.sheet, Sheet::new(day.day));
-        sheet.touched = self.archive.now;
+        let mut sheet = std::mem::replace(&mut self.sheet, new_sheet(self.archive, day));
         for block in day.with_detail().filter(|block| block.live != block.head.sum) {
             let sum = &mut sheet.replaces.entry(block.part.id()).or_default().sum;
             sum.add(block.head.sum);
@@ -178,6 +178,10 @@ impl<'a> Writer<'a> {
     }
 }
 
+fn new_sheet(archive: &Archive, day: &DayBlocks) -> Sheet {
+    Sheet { touched: archive.now, ..Sheet::new(day.day) }
+}
+
 fn row_of(hit: &NewHit, new: &NewTuples, remaps: &mut [Remap], sheet: &mut Sheet) -> Result<Row> {
     let mut tuples = hit.facets;
     for (facet, tuple) in Facet::ALL.into_iter().zip(&mut tuples) {
@@ -195,6 +199,7 @@ fn take_in(block: &Block, day: &DayBlocks, sheet: &mut Sheet, store: &dyn Store)
     let mut puller = Puller::new(block)?;
     puller.pull_live(day, |_| true, sheet)?;
     puller.pull_counters(sheet)?;
+    sheet.take_turnover(block)?;
     for older in day.with_detail().take_while(|older| older.head.sequence < block.head.sequence) {
         let visitors = block.replaced_in(older.part.id())?;
         if !visitors.is_empty() {

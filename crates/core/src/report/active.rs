@@ -26,28 +26,25 @@ pub fn days_around(today: Day) -> Days {
 
 pub fn active_visitors(archive: &Archive, days: &[DayBlocks]) -> Result<u64> {
     let count = |active: &[bool]| active.iter().map(|active| u64::from(*active)).sum::<u64>();
-    // An id can be active on both sides of midnight.
     let is_recent = |day: &&DayBlocks| {
         day.with_detail().any(|block| !block.head.is_quiet(day.day.since_origin(archive.now)))
     };
-    let is_one_day = days.iter().filter(is_recent).count() == 1;
+    let days = Vec::from_iter(days.iter().filter(is_recent));
     let (mut counted, mut ids) = (0, Vec::new());
-    for day in days {
+    for day in &days {
+        // An id can be active on both sides of midnight.
+        let adds_up = days.len() == 1 || day.with_detail().all(|it| it.head.sum.identified == 0);
+        if adds_up && let Some(active) = day.active(archive.now)? {
+            counted += active;
+            continue;
+        }
         for block in day.with_detail() {
-            let (presence, now) = (block.presence(archive.now)?, day.day.since_origin(archive.now));
-            let once = if is_one_day { block.visitors() } else { block.anonymous() };
-            if once == block.visitors()
-                && let Presence::LastSeen(times) = &presence
-                && now.wrapping_sub(times.min()) < block.head.longest_timeout
-            {
-                counted += block.live.metrics.visitors;
-            } else if let Some(active) = active_in(archive, &Scan::new(day, block), presence)? {
-                let (once, with_id) = active[..block.visitors()].split_at(once);
-                counted += count(once);
-                if !with_id.is_empty() {
-                    ids.resize(archive.dictionary.end(Kind::Ids)? as usize, false);
-                    block.ids()?.iter().zip(with_id).for_each(|(id, is)| ids[*id as usize] |= is);
-                }
+            let Some(active) = active_in(archive, &Scan::new(day, block))? else { continue };
+            let (anonymous, with_id) = active[..block.visitors()].split_at(block.anonymous());
+            counted += count(anonymous);
+            if !with_id.is_empty() {
+                ids.resize(archive.dictionary.end(Kind::Ids)? as usize, false);
+                block.ids()?.iter().zip(with_id).for_each(|(id, is)| ids[*id as usize] |= is);
             }
         }
     }
@@ -55,10 +52,10 @@ pub fn active_visitors(archive: &Archive, days: &[DayBlocks]) -> Result<u64> {
 }
 
 /// Whether each of a block's visitors is active, unless none is.
-fn active_in(archive: &Archive, scan: &Scan, presence: Presence) -> Result<Option<Vec<bool>>> {
+fn active_in(archive: &Archive, scan: &Scan) -> Result<Option<Vec<bool>>> {
     archive.store.check_interrupts();
     let Scan { day, block, .. } = scan;
-    Ok(Some(match presence {
+    Ok(Some(match block.presence(archive.now)? {
         Presence::Gone => return Ok(None),
         Presence::Unknown => {
             Selector::Recent(archive.now).live_mask(scan, &archive.dictionary)?.visitors(scan)?

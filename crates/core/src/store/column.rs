@@ -190,11 +190,6 @@ impl Column {
         Ok(self.chunk(row / CHUNK)?.get(row % CHUNK))
     }
 
-    pub fn min(&self) -> u32 {
-        let entries = (self.packed - self.directory) / ENTRY;
-        (0..entries).map(|chunk| self.least(chunk)).fold(self.header.least, u32::min)
-    }
-
     pub(super) fn least(&self, chunk: usize) -> u32 {
         self.entry(chunk).map_or(self.header.least, |(least, _)| least)
     }
@@ -293,7 +288,6 @@ mod tests {
         fn gives_back_what_was_written(values in values()) {
             let column = Column::open(Column::encode(values.iter().copied()).into()).unwrap();
             prop_assert_eq!(&column.decode().unwrap()[..], &values[..]);
-            prop_assert_eq!(column.min(), values.iter().copied().min().unwrap_or(0));
             let middle = values.len() / 3..values.len() / 2;
             prop_assert_eq!(&column.decode_some(middle.clone()).unwrap()[..], &values[middle]);
             for (index, value) in values.iter().enumerate() {

@@ -93,7 +93,7 @@ fn version_1_is_written_and_read_as_published() {
     }
 }
 
-/// Only a busy day has sections with pages, a sieve, times last seen and replaced visitors.
+/// Only a busy day has sections with pages, a sieve, times last seen, turnover and replaced visitors.
 #[test]
 fn a_busy_day_of_version_1_is_written_and_read_as_published() {
     let site = site(Identity::Daily);

@@ -4,14 +4,17 @@ use std::{collections::HashSet, rc::Rc};
 
 use footfall_core::{
     archive::Archive,
+    erase::erase,
     fold::Scope,
     site::{Identity, Site},
     store::{Overlay, Store},
     time::{DAY, Days},
+    upkeep::tidy,
     view::{Value, View, Wanted},
 };
+use serde_json::json;
 
-use crate::support::{FIRST_DAY, Random, empty, fold, over, read, site, traffic};
+use crate::support::{FIRST_DAY, Random, empty, fold, hits_of, over, read, request, site, traffic};
 
 fn at(now: i64, site: &Rc<Site>, store: &Rc<dyn Store>) -> Archive {
     Archive { now, ..over(site, Rc::new(Overlay::over(store.clone()))) }
@@ -63,5 +66,57 @@ fn overview_agrees_with_the_hits() {
             done = end;
         }
         assert!(most_active > 5, "hardly anybody was ever active");
+    }
+}
+
+/// Folded days later, the same hits keep no turnover, so there the active are counted one by one.
+#[test]
+fn turnover_holds_through_changing_timeouts_and_erasing() {
+    const HITS: usize = 1500;
+    const SECONDS: usize = 30_000;
+    for (seed, identity) in [(4, Identity::Daily), (5, Identity::Pearson)] {
+        let (site, mut random) = (site(identity), Random(seed));
+        let brief = Site { visit_timeout: 120, ..Site::clone(&site) };
+        let streams = [&*site, &brief].map(|site| traffic(site, &mut random, HITS, SECONDS));
+        let (mut live, mut late, mut told) = (empty(&site), empty(&site), 0);
+        for (round, start) in (0..HITS).step_by(25).enumerate() {
+            live.now = FIRST_DAY.start() + (start * (SECONDS / HITS)) as i64;
+            let batches = &streams[random.below(2)][start..start + 25];
+            let page = request(json!({"path": {"starts_with": format!("/page/{}", round % 9)}}));
+            for archive in [&mut live, &mut late] {
+                fold(archive, batches, Scope::UPKEEP).unwrap();
+                if round % 7 == 6 {
+                    erase(archive, &page).unwrap();
+                }
+            }
+            for now in [0, 1, 119, 120, 500, 899, 900, 2000].map(|later| live.now + later) {
+                let active = |archive: &Archive| {
+                    read(&at(now, &site, &archive.store).into(), "overview", &["active_visitors"])
+                };
+                assert_eq!(active(&live).unwrap(), active(&late).unwrap(), "in round {round}");
+                let days = live.days(Days::ALL).unwrap();
+                told += days.iter().filter_map(|day| day.active(now).unwrap()).sum::<u64>();
+            }
+        }
+        assert!(told > 1000, "the turnover told of only {told}");
+    }
+}
+
+#[test]
+fn visitors_stay_active_after_midnight_when_their_day_is_settled_or_forgotten() {
+    let site = site(Identity::Daily);
+    let midnight = DAY as usize - 20_700;
+    let mut archive = Archive { now: FIRST_DAY.start() + midnight as i64, ..empty(&site) };
+    for (people, before) in [(0..600, 800), (590..610, 100)] {
+        let hits = hits_of(&site, people.map(|person| (person, midnight - before)));
+        fold(&mut archive, &[hits], Scope::UPKEEP).unwrap();
+    }
+    for (forget_after, blocks) in [(None, 2), (Some(DAY), 1), (Some(0), 1)] {
+        forget_after.into_iter().for_each(|after| tidy(&archive, after).unwrap());
+        assert_eq!(archive.days(Days::ALL).unwrap()[0].blocks.len(), blocks);
+        for (later, active) in [(99, 610u64), (100, 20), (799, 20), (800, 0)] {
+            let reader = at(archive.now + later, &site, &archive.store).into();
+            assert_eq!(read(&reader, "overview", &["active_visitors"]).unwrap(), [[active.into()]]);
+        }
     }
 }

@@ -1,0 +1,113 @@
+//! How many visitors are active, told without going through them.
+//!
+//! A block notes by how much its hits change that number, at each second still to come. Like
+//! counters, these notes stay as they are when rows move, and add up over a day.
+
+use std::{cmp::Reverse, ops::Range};
+
+use super::{Block, DayBlocks, Row, Section, Sheet, Who, rule::VISIT_TIMEOUT};
+use crate::{
+    Result,
+    store::{Shelf, decode, encode},
+};
+
+#[derive(Clone, Copy)]
+pub struct Change {
+    second: u32,
+    /// How many more stop being active than start.
+    leaving: i32,
+}
+
+impl Sheet {
+    /// Adds a visitor's rows to the turnover, or with a `weight` of -1 takes them out of it.
+    pub fn count_stays(&mut self, who: Who, rows: Range<usize>, weight: i32) {
+        let (now, rows) = (self.day.since_origin(self.touched), &self.rows[rows]);
+        let mut changes = std::mem::take(&mut self.turnover);
+        let mut count = |rows: &[Row]| {
+            let mut until = 0;
+            for row in rows {
+                let end = row.time.saturating_add(self.action(row)[VISIT_TIMEOUT]);
+                if end <= now.max(until) {
+                    continue;
+                }
+                if until > 0 && row.time <= now.max(until) {
+                    changes.pop();
+                } else if row.time > now {
+                    changes.push(Change { second: row.time, leaving: -weight });
+                }
+                changes.push(Change { second: end, leaving: weight });
+                until = end;
+            }
+        };
+        match who {
+            Who::Nobody => {}
+            // Each run of a bucket is a visitor.
+            Who::Bucket(_) => self.visits(who, rows).for_each(count),
+            _ => count(rows),
+        }
+        self.turnover = changes;
+    }
+
+    /// Counts the stays of all visitors, on a sheet that replaces none.
+    pub fn count_all_stays(&mut self) {
+        for (who, rows) in self.visitors.clone() {
+            self.count_stays(who, rows, 1);
+        }
+    }
+
+    /// Takes over the turnover of a block that is to go.
+    pub fn take_turnover(&mut self, block: &Block) -> Result<()> {
+        block.changes_after(self.touched, |change| self.turnover.push(change))
+    }
+
+    pub(super) fn write_turnover(&mut self, sections: &mut [Vec<u8>]) {
+        let now = self.day.since_origin(self.touched);
+        self.turnover.sort_unstable_by_key(|change| Reverse(change.second));
+        let (mut bytes, mut later) = (Vec::new(), 0u32);
+        for changes in self.turnover.chunk_by(|one, other| one.second == other.second) {
+            let leaving = changes.iter().fold(0i32, |sum, it| sum.wrapping_add(it.leaving));
+            let second = changes[0].second;
+            if second > now && leaving != 0 {
+                bytes = encode(&(later.wrapping_sub(second) as i32, leaving), bytes);
+                later = second;
+            }
+        }
+        sections[Section::Turnover.index()] = bytes;
+    }
+}
+
+impl Block {
+    /// The latest first.
+    fn changes_after(&self, instant: i64, mut take: impl FnMut(Change)) -> Result<()> {
+        let (now, bytes) =
+            (self.day.since_origin(instant), self.part.section(Section::Turnover.index())?);
+        let (mut rest, mut second) = (&bytes[..], 0u32);
+        while !rest.is_empty() {
+            let (earlier_by, leaving): (i32, i32) = decode(&mut rest)?;
+            second = second.wrapping_sub(earlier_by as u32);
+            if second <= now {
+                break;
+            }
+            take(Change { second, leaving });
+        }
+        Ok(())
+    }
+}
+
+impl DayBlocks {
+    /// Its active visitors, who are those yet to leave. `None` if a block's notes do not cover `now`.
+    pub fn active(&self, now: i64) -> Result<Option<u64>> {
+        let tells = |block: &Block| {
+            let is_quiet = block.head.is_quiet(self.day.since_origin(now));
+            block.head.touched <= now && (block.shelf == Shelf::OpenDays || is_quiet)
+        };
+        if !self.with_detail().all(tells) {
+            return Ok(None);
+        }
+        let mut active = 0;
+        for block in self.with_detail() {
+            block.changes_after(now, |change| active += i64::from(change.leaving))?;
+        }
+        Ok(active.try_into().ok())
+    }
+}
