@@ -80,6 +80,7 @@ pub(crate) fn rewrite(
     forgets: bool,
     mut fill: impl FnMut(&mut Puller, &mut Sheet) -> Result<()>,
 ) -> Result<()> {
+    let mut newest_open = None;
     for (group, sequence) in groups(day, forgets).into_iter().zip(day.next_sequence()..) {
         archive.store.check_interrupts();
         let mut sheet = Sheet::new(day.day);
@@ -92,9 +93,14 @@ pub(crate) fn rewrite(
             sheet.forget();
         } else {
             sheet.count_all_stays();
+            newest_open.iter().try_for_each(|before| sheet.take_turnover(before))?;
         }
         if !sheet.rows.is_empty() || sheet.counters != Default::default() {
-            archive.store.insert(shelf, &sheet.build(Content::Detail, sequence)?);
+            let part = sheet.build(Content::Detail, sequence)?;
+            archive.store.insert(shelf, &part);
+            if shelf == Shelf::OpenDays {
+                newest_open = Some(Block::open(shelf, part)?);
+            }
         }
     }
     Ok(())

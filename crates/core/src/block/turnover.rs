@@ -1,7 +1,7 @@
 //! How many visitors are active, told without going through them.
 //!
-//! A block notes by how much its hits change that number, at each second still to come. Like
-//! counters, these notes stay as they are when rows move, and add up over a day.
+//! A day's newest open block notes by how much that number will change at each second to come.
+//! A fold takes those notes over, and adds what its own hits change.
 
 use std::{cmp::Reverse, ops::Range};
 
@@ -55,9 +55,9 @@ impl Sheet {
         }
     }
 
-    /// Takes over the turnover of a block that is to go.
-    pub fn take_turnover(&mut self, block: &Block) -> Result<()> {
-        block.changes_after(self.touched, |change| self.turnover.push(change))
+    /// Adds the turnover that the day had before this sheet.
+    pub fn take_turnover(&mut self, before: &Block) -> Result<()> {
+        before.changes_after(self.touched, |change| self.turnover.push(change))
     }
 
     pub(super) fn write_turnover(&mut self, sections: &mut [Vec<u8>]) {
@@ -95,7 +95,12 @@ impl Block {
 }
 
 impl DayBlocks {
-    /// Its active visitors, who are those yet to leave. `None` if a block's notes do not cover `now`.
+    /// The block that has its turnover.
+    pub fn newest_open(&self) -> Option<&Block> {
+        self.with_detail().rfind(|block| block.shelf == Shelf::OpenDays)
+    }
+
+    /// Its active visitors, who are those yet to leave. `None` if its notes do not cover `now`.
     pub fn active(&self, now: i64) -> Result<Option<u64>> {
         let tells = |block: &Block| {
             let is_quiet = block.head.is_quiet(self.day.since_origin(now));
@@ -105,7 +110,7 @@ impl DayBlocks {
             return Ok(None);
         }
         let mut active = 0;
-        for block in self.with_detail() {
+        if let Some(block) = self.newest_open() {
             block.changes_after(now, |change| active += i64::from(change.leaving))?;
         }
         Ok(active.try_into().ok())

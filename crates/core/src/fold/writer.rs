@@ -150,6 +150,9 @@ impl<'a> Writer<'a> {
     fn write_block(&mut self, searched_from: u32) -> Result<()> {
         let (day, store) = (self.current.as_ref().unwrap_or(self.stored), &*self.archive.store);
         let mut sheet = std::mem::replace(&mut self.sheet, new_sheet(self.archive, day));
+        if let Some(before) = day.newest_open() {
+            sheet.take_turnover(before)?;
+        }
         for block in day.with_detail().filter(|block| block.live != block.head.sum) {
             let sum = &mut sheet.replaces.entry(block.part.id()).or_default().sum;
             sum.add(block.head.sum);
@@ -199,7 +202,6 @@ fn take_in(block: &Block, day: &DayBlocks, sheet: &mut Sheet, store: &dyn Store)
     let mut puller = Puller::new(block)?;
     puller.pull_live(day, |_| true, sheet)?;
     puller.pull_counters(sheet)?;
-    sheet.take_turnover(block)?;
     for older in day.with_detail().take_while(|older| older.head.sequence < block.head.sequence) {
         let visitors = block.replaced_in(older.part.id())?;
         if !visitors.is_empty() {

@@ -9,6 +9,7 @@ use std::{
 use footfall_core::{
     Result,
     archive::Archive,
+    erase::erase,
     fold::Scope,
     integrity, report,
     site::Identity,
@@ -119,7 +120,7 @@ fn a_small_fold_reads_a_small_part_of_its_day() {
 #[test]
 fn a_fold_that_fills_a_block_midway_finds_every_visitor() {
     let site = site(Identity::Daily);
-    let mut archive = over(&site, Rc::new(Host::default()));
+    let mut archive = at(0, &empty(&site), Rc::new(Host::default()));
     let mut add = |people: Range<usize>, hits: usize, second: usize| {
         let each = hits_of(&site, people.map(|person| (person, second)));
         fold(&mut archive, &vec![each; hits], Scope::UPKEEP).unwrap();
@@ -140,5 +141,10 @@ fn a_fold_that_fills_a_block_midway_finds_every_visitor() {
         let scanned = report::summary(&archive, &request(json!({"path": {"starts_with": "/"}})));
         assert_eq!(scanned.unwrap().metrics, total);
         assert!(integrity::check(&archive).unwrap().is_empty());
+        let active = |archive: &Archive| archive.days(Days::ALL).unwrap()[0].active(archive.now);
+        assert_eq!(active(&archive), Ok(Some(700)));
+        // Rewrites the day into several blocks.
+        assert!(erase(&mut archive, &request(json!({"path": "/page/0"}))).unwrap() > 0);
+        assert_eq!(active(&archive), Ok(Some(698)));
     }
 }
