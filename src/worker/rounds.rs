@@ -69,6 +69,14 @@ fn pause(length: Duration) -> bool {
     is_up
 }
 
+/// How long this process has had a core.
+fn time_on_core() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: only fills in `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 /// In a transaction of its own, so that folding never waits for it.
 fn check_alerts() -> Result<(), String> {
     if !Table::find(c"alerts").is_some_and(Table::try_lock)
@@ -84,7 +92,7 @@ impl Worker {
     fn work_until_idle(&mut self) -> bool {
         let mut busy_at = Instant::now();
         loop {
-            let (started, broken) = (Instant::now(), self.broken.len());
+            let (started, on_core, broken) = (Instant::now(), time_on_core(), self.broken.len());
             let is_leaving = busy_at.elapsed() >= IDLE_AFTER;
             let round = match attempt(|| self.round(is_leaving)) {
                 Some(Round::Over) => return false,
@@ -99,7 +107,7 @@ impl Worker {
             if std::mem::take(&mut self.has_tidied) {
                 attempt(check_alerts);
             }
-            let took = started.elapsed();
+            let (took, on_core) = (started.elapsed(), time_on_core().saturating_sub(on_core));
             let calls = if let Round::Folded(calls) = round { calls } else { 0 };
             self.vacuum.after_round(calls, round == Round::Idle && is_leaving);
             match round {
@@ -107,7 +115,7 @@ impl Worker {
                 Round::Idle => {}
                 _ => busy_at = Instant::now(),
             }
-            if !pause(self.pace.rest_after(took, calls)) {
+            if !pause(self.pace.rest_after(took, on_core, calls)) {
                 return false;
             }
         }

@@ -9,6 +9,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
 const CALM_PAUSE: Duration = Duration::from_millis(400);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 const BUSY_CALLS: u64 = 200;
+const REST_FOR_CROWDING: u32 = 4;
 /// A round that merges blocks is long, and the short ones after it can make up for that.
 const MOST_OWED: Duration = Duration::from_millis(300);
 
@@ -18,10 +19,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// After a round that `took` so long to fold so many calls. Over several rounds the worker
-    /// rests at least as long as it works.
-    pub fn rest_after(&mut self, took: Duration, calls: u64) -> Duration {
-        let due = (self.owed + took).min(LONGEST_PAUSE + MOST_OWED);
+    /// After a round that `took` so long to fold so many calls, with a core for some of that time.
+    /// Over several rounds the worker rests at least as long as it works.
+    pub fn rest_after(&mut self, took: Duration, on_core: Duration, calls: u64) -> Duration {
+        // With less than half of a core the machine is full, and larger rounds leave recording more of it.
+        let crowding = took.saturating_sub(on_core * 2);
+        let due = (self.owed + took + crowding * REST_FOR_CROWDING).min(LONGEST_PAUSE + MOST_OWED);
         // On average a hit waits through half of a rest and a round, and then through its own round.
         let in_time = (USUAL_WAIT * 2).saturating_sub(took * 3).max(SHORTEST_PAUSE);
         let rest = match calls {
@@ -41,8 +44,8 @@ mod tests {
 
     fn rests(rounds: impl IntoIterator<Item = u64>, calls: u64) -> Vec<u128> {
         let mut pace = Pace::default();
-        let rest = |took| pace.rest_after(Duration::from_millis(took), calls).as_millis();
-        rounds.into_iter().map(rest).collect()
+        let rest = |took| pace.rest_after(took, took, calls).as_millis();
+        rounds.into_iter().map(Duration::from_millis).map(rest).collect()
     }
 
     #[test]
@@ -54,6 +57,15 @@ mod tests {
     fn lasting_work_takes_half_of_the_time() {
         assert_eq!(rests([120; 5], 1000), [10, 10, 40, 120, 120]);
         assert_eq!(rests([5000, 5000], 1000), [2000, 2000]);
+    }
+
+    #[test]
+    fn a_full_machine_gets_longer_rests() {
+        let rest = |on_core| {
+            let [took, on_core] = [400, on_core].map(Duration::from_millis);
+            Pace::default().rest_after(took, on_core, 1000).as_millis()
+        };
+        assert_eq!([400, 200, 150].map(rest), [100, 100, 500]);
     }
 
     #[test]
