@@ -28,6 +28,8 @@ enum Counter {
     Sensor { id: u32, hour: u8 },
 }
 
+const ACTIVE: Counter = Counter::Total("active_visitors");
+
 type Counts = HashMap<Counter, u64>;
 
 fn add(counts: &mut Counts, sheet: &Sheet, sum: Sum) {
@@ -61,6 +63,11 @@ fn recompute(archive: &Archive, day: &DayBlocks, block: &Block, counts: &mut Cou
         .iter()
         .for_each(|(who, rows)| sum.add(sheet.measure(*who, &sheet.rows[rows.clone()])));
     add(counts, &sheet, sum);
+    if !block.head.is_quiet(day.day.since_origin(archive.now)) {
+        sheet.touched = archive.now;
+        sheet.count_all_stays();
+        *counts.entry(ACTIVE).or_default() += sheet.active();
+    }
     Ok(())
 }
 
@@ -100,6 +107,10 @@ pub fn check(archive: &Archive) -> Result<Vec<Difference>> {
             add(&mut stored, &sheet, block.live);
             recompute(archive, &day, block, &mut recomputed)?;
         }
+        match day.active(archive.now)? {
+            Some(active) => stored.insert(ACTIVE, active),
+            None => recomputed.remove(&ACTIVE),
+        };
         let both = |counter: &Counter| {
             [&stored, &recomputed].map(|counts| *counts.get(counter).unwrap_or(&0))
         };

@@ -20,9 +20,9 @@ pub struct Pace {
 
 impl Pace {
     /// After a round that `took` so long to fold so many calls, with a core for some of that time.
-    /// Over several rounds the worker rests at least as long as it works.
+    /// Over several rounds, and up to the longest pause, the worker rests at least as long as it works.
     pub fn rest_after(&mut self, took: Duration, on_core: Duration, calls: u64) -> Duration {
-        // With less than half of a core the machine is full, and larger rounds leave recording more of it.
+        // A worker that mostly waits is on a full machine, where larger rounds leave recording more of it.
         let crowding = took.saturating_sub(on_core * 2);
         let due = (self.owed + took + crowding * REST_FOR_CROWDING).min(LONGEST_PAUSE + MOST_OWED);
         // On average a hit waits through half of a rest and a round, and then through its own round.

@@ -96,7 +96,8 @@ pub struct Block {
     pub head: Head,
     /// What it holds that no newer block of its [`DayBlocks`] replaces.
     pub live: Sum,
-    replaces: OnceCell<(replaced::Counts, Column)>,
+    replaces: OnceCell<replaced::Counts>,
+    replaced: OnceCell<Column>,
 }
 
 impl Block {
@@ -115,6 +116,7 @@ impl Block {
             head,
             part,
             replaces: OnceCell::new(),
+            replaced: OnceCell::new(),
         })
     }
 

@@ -56,11 +56,12 @@ impl Block {
 
     /// The visitors that it replaces in `older`.
     pub fn replaced_in(&self, older: PartId) -> Result<Buffer> {
-        let open = || Ok((self.notes()?, self.column(Section::Replaced)?));
-        let ((counts, visitors), mut start) = (crate::get_or_try(&self.replaces, open)?, 0);
-        for (id, count) in counts {
+        let mut start = 0;
+        for (id, count) in crate::get_or_try(&self.replaces, || self.notes())? {
             let end = start + *count as usize;
             if *id == older {
+                let visitors =
+                    crate::get_or_try(&self.replaced, || self.column(Section::Replaced))?;
                 return visitors.decode_some(start..end);
             }
             start = end;

@@ -11,6 +11,9 @@ use crate::{
     store::{Shelf, decode, encode},
 };
 
+/// Hits with a longer one are left out, since every fold would write a note for each second of it.
+const LONGEST_TIMEOUT: u32 = 3600;
+
 #[derive(Clone, Copy)]
 pub struct Change {
     second: u32,
@@ -26,8 +29,9 @@ impl Sheet {
         let mut count = |rows: &[Row]| {
             let mut until = 0;
             for row in rows {
-                let end = row.time.saturating_add(self.action(row)[VISIT_TIMEOUT]);
-                if end <= now.max(until) {
+                let timeout = self.action(row)[VISIT_TIMEOUT];
+                let end = row.time.saturating_add(timeout);
+                if end <= now.max(until) || timeout > LONGEST_TIMEOUT {
                     continue;
                 }
                 if until > 0 && row.time <= now.max(until) {
@@ -55,6 +59,11 @@ impl Sheet {
         }
     }
 
+    /// Of the stays that were counted, those that cover the time when it was touched.
+    pub fn active(&self) -> u64 {
+        self.turnover.iter().map(|change| i64::from(change.leaving)).sum::<i64>() as u64
+    }
+
     /// Adds the turnover that the day had before this sheet.
     pub fn take_turnover(&mut self, before: &Block) -> Result<()> {
         before.changes_after(self.touched, |change| self.turnover.push(change))
@@ -62,7 +71,7 @@ impl Sheet {
 
     pub(super) fn write_turnover(&mut self, sections: &mut [Vec<u8>]) {
         let now = self.day.since_origin(self.touched);
-        self.turnover.sort_unstable_by_key(|change| Reverse(change.second));
+        self.turnover.sort_by_key(|change| Reverse(change.second));
         let (mut bytes, mut later) = (Vec::new(), 0u32);
         for changes in self.turnover.chunk_by(|one, other| one.second == other.second) {
             let leaving = changes.iter().fold(0i32, |sum, it| sum.wrapping_add(it.leaving));
@@ -104,7 +113,9 @@ impl DayBlocks {
     pub fn active(&self, now: i64) -> Result<Option<u64>> {
         let tells = |block: &Block| {
             let is_quiet = block.head.is_quiet(self.day.since_origin(now));
-            block.head.touched <= now && (block.shelf == Shelf::OpenDays || is_quiet)
+            let is_noted =
+                block.shelf == Shelf::OpenDays && block.head.longest_timeout <= LONGEST_TIMEOUT;
+            block.head.touched <= now && (is_noted || is_quiet)
         };
         if !self.with_detail().all(tells) {
             return Ok(None);

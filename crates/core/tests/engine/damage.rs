@@ -11,7 +11,7 @@ use footfall_core::{
     store::{Body, Overlay, Part, Shelf, Store},
 };
 
-use crate::support::{Random, answers, empty, fold, over, site, traffic};
+use crate::support::{FIRST_DAY, Random, answers, empty, fold, over, site, traffic};
 
 /// More than any of the sample's parts has.
 const SECTIONS: usize = 80;
@@ -24,10 +24,11 @@ impl Body for Stored {
     }
 }
 
-/// An archive with replaced visitors in it, and batches that are left to fold.
+/// An archive with replaced and active visitors in it, and batches that are left to fold.
 fn sample() -> (Archive, Vec<Vec<u8>>) {
     let site = site(Identity::Pearson);
     let (mut archive, mut batches) = (empty(&site), traffic(&site, &mut Random(6), 500, 9000));
+    archive.now = FIRST_DAY.start() + 8900;
     let rest = batches.split_off(490);
     fold(&mut archive, &batches[..460], Scope::UPKEEP).unwrap();
     fold(&mut archive, &batches[460..], Scope::UPKEEP).unwrap();
@@ -44,7 +45,7 @@ fn with(archive: &Archive, shelf: Shelf, old: &Part, new: &Part) -> Archive {
     let store = Overlay::over(archive.store.clone());
     store.delete(shelf, old);
     store.insert(shelf, new);
-    over(&archive.site, Rc::new(store))
+    Archive { now: archive.now, ..over(&archive.site, Rc::new(store)) }
 }
 
 fn damage(bytes: &mut Vec<u8>, random: &mut Random) {
@@ -96,7 +97,9 @@ fn damage_under_a_good_checksum_ends_in_an_answer_or_an_error() {
         damage(&mut sections[chosen], &mut random);
         let mut damaged = with(&archive, shelf, &part, &Part::new(part.key(), &sections).unwrap());
         let read = std::panic::catch_unwind(AssertUnwindSafe(|| {
-            answers(&damaged).and_then(|_| fold(&mut damaged, &batches, Scope::UPKEEP))
+            answers(&damaged)?;
+            integrity::check(&damaged)?;
+            fold(&mut damaged, &batches, Scope::UPKEEP)
         }));
         refused += usize::from(!matches!(read, Ok(Ok(()))));
     }

@@ -6,6 +6,7 @@ use footfall_core::{
     archive::Archive,
     erase::erase,
     fold::Scope,
+    integrity,
     site::{Identity, Site},
     store::{Overlay, Store},
     time::{DAY, Days},
@@ -71,17 +72,19 @@ fn overview_agrees_with_the_hits() {
 
 /// Folded days later, the same hits keep no turnover, so there the active are counted one by one.
 #[test]
-fn turnover_holds_through_changing_timeouts_and_erasing() {
+fn turnover_holds_through_changing_timeouts_erasing_and_a_clock_that_steps_back() {
     const HITS: usize = 1500;
     const SECONDS: usize = 30_000;
     for (seed, identity) in [(4, Identity::Daily), (5, Identity::Pearson)] {
         let (site, mut random) = (site(identity), Random(seed));
-        let brief = Site { visit_timeout: 120, ..Site::clone(&site) };
-        let streams = [&*site, &brief].map(|site| traffic(site, &mut random, HITS, SECONDS));
+        let timeouts = [900, 120, 900, 120, 3601];
+        let sites = timeouts.map(|visit_timeout| Site { visit_timeout, ..Site::clone(&site) });
+        let streams = sites.map(|site| traffic(&site, &mut random, HITS, SECONDS));
         let (mut live, mut late, mut told) = (empty(&site), empty(&site), 0);
         for (round, start) in (0..HITS).step_by(25).enumerate() {
             live.now = FIRST_DAY.start() + (start * (SECONDS / HITS)) as i64;
-            let batches = &streams[random.below(2)][start..start + 25];
+            live.now -= if round % 10 == 9 { 700 } else { 0 };
+            let batches = &streams[random.below(if round < 50 { 4 } else { 5 })][start..start + 25];
             let page = request(json!({"path": {"starts_with": format!("/page/{}", round % 9)}}));
             for archive in [&mut live, &mut late] {
                 fold(archive, batches, Scope::UPKEEP).unwrap();
@@ -89,6 +92,7 @@ fn turnover_holds_through_changing_timeouts_and_erasing() {
                     erase(archive, &page).unwrap();
                 }
             }
+            assert!(integrity::check(&live).unwrap().is_empty(), "in round {round}");
             for now in [0, 1, 119, 120, 500, 899, 900, 2000].map(|later| live.now + later) {
                 let active = |archive: &Archive| {
                     read(&at(now, &site, &archive.store).into(), "overview", &["active_visitors"])
