@@ -313,4 +313,5 @@ def test_unfinished_requests_take_bounded_memory(start, clients, rest):
             client = stack.enter_context(connected(front))
             client.sendall(head + b"\r\n" + rest)
         assert front.beacon(SITE).outcome == RECORDED
-        assert peak_kib() - before < 5000 + clients * 300
+        # The head, the read buffer and the body: 64 KiB each, and as much again left by doubling.
+        assert peak_kib() - before < 6000 + clients * 3 * 128
