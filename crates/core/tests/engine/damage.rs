@@ -96,10 +96,10 @@ fn damage_under_a_good_checksum_ends_in_an_answer_or_an_error() {
         let chosen = if random.below(4) == 0 { 0 } else { filled[random.below(filled.len())] };
         damage(&mut sections[chosen], &mut random);
         let mut damaged = with(&archive, shelf, &part, &Part::new(part.key(), &sections).unwrap());
+        // This reads the active count too. What it refuses must still be tried on reports and folds.
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| integrity::check(&damaged)));
         let read = std::panic::catch_unwind(AssertUnwindSafe(|| {
-            answers(&damaged)?;
-            integrity::check(&damaged)?;
-            fold(&mut damaged, &batches, Scope::UPKEEP)
+            answers(&damaged).and_then(|_| fold(&mut damaged, &batches, Scope::UPKEEP))
         }));
         refused += usize::from(!matches!(read, Ok(Ok(()))));
     }
